@@ -18,7 +18,7 @@ from runreel_cli.references import (
     stored_id,
 )
 from runreel_cli.saving import save
-from runreel_cli.sealing.exports import note_count, warn_if_broken
+from runreel_cli.sealing.exports import contents_of, warn_if_broken
 from runreel_cli.terminal import Screen, safe_line, warn
 from runreel_cli.wording import counted
 from runreel_core.reels import SUFFIX
@@ -42,7 +42,8 @@ def run_export(
         ids, content = _of_files(files, stored_reel, data_dir, make)
     else:
         ids, content = _of_stored(stored, is_session, data_dir, make)
-    warn_if_broken(content)
+    held = contents_of(content)
+    warn_if_broken(held)
     screen = Screen()
     if file is None:
         screen.document(content)
@@ -54,7 +55,7 @@ def run_export(
         screen.json({"file": str(file), "episodes": ids})
     else:
         # Notes are written for colleagues, and are easily forgotten in a file for someone else.
-        notes = f" and {counted(count, 'note')}" if (count := note_count(content)) else ""
+        notes = f" and {counted(held.note_count, 'note')}" if held.note_count else ""
         screen.say(f"Wrote {counted(len(ids), 'episode')}{notes} to {safe_line(str(file))}.")
 
 

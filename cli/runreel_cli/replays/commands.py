@@ -47,20 +47,19 @@ def replay(
     it gives the episode's grade for replay.
     """
     from runreel_cli.replays.replaying import replay_as_asked
-    from runreel_cli.replays.request import Request
-    from runreel_core.replay.options import Options
+    from runreel_cli.replays.request import Request, options_from_flags
 
     request = Request(
         episode=episode,
         command=tuple(command or ()),
         live_model=live_model,
         live_tools=tuple(live_tools or ()),
-        options=Options(
-            recorded_tools=tuple(recorded_tools or ()),
-            masks=tuple(mask or ()),
-            ignore=tuple(ignore or ()),
+        options=options_from_flags(
+            recorded_tools=recorded_tools,
+            mask=mask,
+            ignore=ignore,
             any_order=any_order,
-            allow_hosts=tuple(allow_host or ()),
+            allow_host=allow_host,
             paced=paced,
         ),
         with_session=session,
@@ -106,8 +105,7 @@ def fork(
     run is stored beside its origin.
     """
     from runreel_cli.replays.replaying import replay_as_asked
-    from runreel_cli.replays.request import Request
-    from runreel_core.replay.options import Options
+    from runreel_cli.replays.request import Request, options_from_flags
 
     edits = {"result": result, "error": error, "reply": reply}
     edits |= {"instructions": instructions, "model": model}
@@ -117,10 +115,10 @@ def fork(
         at=at,
         edits={name: value for name, value in edits.items() if value is not None},
         live_tools=tuple(live_tools or ()),
-        options=Options(
-            recorded_tools=tuple(recorded_tools or ()),
-            masks=tuple(mask or ()),
-            ignore=tuple(ignore or ()),
+        options=options_from_flags(
+            recorded_tools=recorded_tools,
+            mask=mask,
+            ignore=ignore,
             paced=paced,
         ),
         with_session=session,

@@ -10,6 +10,26 @@ from pathlib import Path
 from runreel_core.replay.options import Options
 
 
+def options_from_flags(
+    *,
+    recorded_tools: Sequence[str] | None,
+    mask: Sequence[str] | None,
+    ignore: Sequence[str] | None,
+    paced: bool,
+    any_order: bool = False,
+    allow_host: Sequence[str] | None = None,
+) -> Options:
+    """Those with a default are the flags that `fork` lacks."""
+    return Options(
+        recorded_tools=tuple(recorded_tools or ()),
+        masks=tuple(mask or ()),
+        ignore=tuple(ignore or ()),
+        any_order=any_order,
+        allow_hosts=tuple(allow_host or ()),
+        paced=paced,
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
     episode: str

@@ -26,20 +26,24 @@ class _Reel(msgspec.Struct):
     seal: _Seal | None = None
 
 
-def _read(written: bytes) -> _Reel:
-    return msgspec.json.decode(reel_in_page(written) if is_page(written) else written, type=_Reel)
+class Contents(msgspec.Struct, frozen=True):
+    # Those that the store found as it wrote this.
+    faults: list[Fault]
+    note_count: int
+
+
+def contents_of(written: bytes) -> Contents:
+    read = msgspec.json.decode(reel_in_page(written) if is_page(written) else written, type=_Reel)
+    return Contents(
+        faults=read.seal.broken if read.seal else [],
+        note_count=sum(len(episode.notes) for episode in read.reel.episodes),
+    )
 
 
 def faults_in(written: bytes) -> list[Fault]:
-    """Those that the store found as it wrote this."""
-    seal = _read(written).seal
-    return seal.broken if seal else []
+    return contents_of(written).faults
 
 
-def note_count(written: bytes) -> int:
-    return sum(len(episode.notes) for episode in _read(written).reel.episodes)
-
-
-def warn_if_broken(written: bytes) -> None:
-    for fault in faults_in(written):
+def warn_if_broken(contents: Contents) -> None:
+    for fault in contents.faults:
         warn(f"A seal is broken. {fault.message} The export says so, and will not verify.")
