@@ -15,15 +15,19 @@ import argparse
 import os
 import platform
 import re
-import shutil
 import statistics
 import sys
 import tempfile
 from collections import defaultdict
+from pathlib import Path
 
 from playwright.sync_api import Browser, Page, Request, sync_playwright
 
 from harness.simple import LIST, Client, prepare, report, serving
+
+# The scripts are no package, and only this file's own folder is on the path.
+sys.path.append(str(Path(__file__).resolve().parents[1] / "scripts"))
+from ensure_chromium import find_chromium
 
 SPANS_A_TURN = 2.11
 STEPS = 30
@@ -110,8 +114,9 @@ def main() -> None:
     sizes = parser.parse_args().spans
     with sync_playwright() as playwright:
         # With no graphics card, Chromium would emulate one, which no reader's browser does.
-        program = shutil.which("chromium") or shutil.which("chromium-headless-shell")
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(
+            executable_path=find_chromium(), args=["--disable-gpu"]
+        )
         machine = f"{platform.machine()}, {os.cpu_count()} cores"
         print(f"Chromium {browser.version}, Python {platform.python_version()}, {machine}")
         for spans in sizes:

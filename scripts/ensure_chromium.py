@@ -12,12 +12,18 @@ from playwright.sync_api import Error, sync_playwright
 VARIABLE = "RUNREEL_TEST_CHROMIUM"
 # The headless shell costs the tests far less time. Older releases of Debian lack it.
 PACKAGES = ("chromium-headless-shell", "chromium")
-NAMES = (*PACKAGES, "chromium-browser", "google-chrome")
+# The whole browser comes first, as the picture and the timings stand for what a reader has.
+NAMES = ("chromium", "chromium-headless-shell", "chromium-browser", "google-chrome")
 STEP_TIMEOUT_S = 600
 
 
+def find_chromium() -> str | None:
+    """The one on PATH. Given None, Playwright starts its own."""
+    return next(filter(None, map(shutil.which, NAMES)), None)
+
+
 def on_path() -> bool:
-    return any(shutil.which(name) for name in NAMES)
+    return find_chromium() is not None
 
 
 def playwrights_own_starts() -> bool:

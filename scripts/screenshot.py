@@ -6,7 +6,6 @@ python scripts/screenshot.py [FILE]
 from __future__ import annotations
 
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,7 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 from build_ui import ROOT, build_in_place
+from ensure_chromium import find_chromium
 
 PATIENCE_MS = 120_000
 RUN = """{ episodes(filter: {query: "meta.scenario:ignored-tool-error", status: COMPLETED}) {
@@ -44,8 +44,7 @@ def main(file: Path) -> None:
     build_in_place()
     expect.set_options(timeout=PATIENCE_MS)
     with demo() as url, sync_playwright() as playwright:
-        program = shutil.which("chromium") or shutil.which("chromium-headless-shell")
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=find_chromium())
         page = browser.new_page(viewport={"width": 1440, "height": 786}, device_scale_factor=1.5)
         for _ in range(PATIENCE_MS // 500):
             reply = page.request.post(f"{url}/graphql", data={"query": RUN}).json()
