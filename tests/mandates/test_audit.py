@@ -110,6 +110,8 @@ def test_a_mandate_for_one_agent_or_service():
     ]
     assert verdict(*spans, forbidden_tools=["drop"], agent="bill*") == ("breached", [2])
     assert verdict(*spans, forbidden_tools=["drop"], service="shop") == ("breached", [3])
+    billing = [Mandate(forbidden_tools=["drop"], agent="billing")]
+    assert audit(episode_of(agent("root"), *spans), billing).uncovered_steps == (1, 3)
     elsewhere = [Mandate(max_steps=0, agent="legal"), Mandate(max_steps=0, service="bank")]
     assert audit(episode_of(agent("root"), *spans), elsewhere).mandates == ()
     mistyped = [*elsewhere, Mandate(max_steps=0, agent="biling")]

@@ -49,13 +49,14 @@ def assemble(spans: Iterable[Span], logs: Iterable[LogRecord], prices: PriceList
         log for log in in_time_order if log.span_id not in nodes and log.event_name != REFUSED
     )
     refusals = refusal_warnings(in_time_order)
-    summary, warnings = summarize(tree, nodes, steps, len(stray_logs), refusals)
+    metadata = metadata_of(tree)
+    summary, warnings = summarize(tree, nodes, steps, metadata, len(stray_logs), refusals)
     return Episode(
         summary=summary,
         nodes=nodes,
         steps=steps,
         stray_logs=stray_logs,
-        metadata=metadata_of(tree),
+        metadata=metadata,
         warnings=warnings,
     )
 

@@ -27,6 +27,7 @@ def summarize(
     tree: list[Placed],
     nodes: Mapping[str, Node],
     steps: tuple[Step, ...],
+    metadata: Mapping[str, str],
     stray_log_count: int,
     refusals: list[str],
 ) -> tuple[EpisodeSummary, tuple[str, ...]]:
@@ -73,7 +74,7 @@ def summarize(
         cost_usd=known_cost_usd if is_all_counted and len(costs) == len(billed) else None,
         known_cost_usd=known_cost_usd,
         is_demo=top.span.resource.attributes.get("runreel.demo") in (True, "true"),
-        fork_of=one_line(metadata_of(tree).get(FORK_OF)),
+        fork_of=one_line(metadata.get(FORK_OF)),
     )
     return summary, warnings
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from runreel_core.episode import Episode
 from runreel_core.previews import one_line
-from runreel_core.replay.attributes import FORK_AT, FORK_EDIT, FORK_OF
+from runreel_core.replay.attributes import FORK_AT, FORK_EDIT
 
 
 class Fork(Struct, frozen=True):
@@ -16,7 +16,7 @@ class Fork(Struct, frozen=True):
 
 
 def fork_of(episode: Episode) -> Fork | None:
-    if not (origin := one_line(episode.metadata.get(FORK_OF))):
+    if not (origin := episode.summary.fork_of):
         return None
     at = episode.metadata.get(FORK_AT, "")
     step = int(at) if at.isdecimal() and len(at) < 10 else None

@@ -62,24 +62,37 @@ class MandateAudit(Struct, frozen=True, kw_only=True):
     rules: tuple[RuleAudit, ...]
 
 
-class Audit(Struct, frozen=True):
+class Checked(Struct, frozen=True):
     mandates: tuple[MandateAudit, ...]
     # Why mandates that may have been meant for it were not checked.
     problems: tuple[str, ...]
-    # The steps that none of them covers.
+
+
+class Audit(Checked, frozen=True):
+    # The steps that no mandate covers.
     uncovered_steps: tuple[int, ...]
+
+
+def check_rules(episode: Episode, configured: Sequence[Mandate] = ()) -> Checked:
+    """The part of the audit that every analysis needs."""
+    return _check(episode, configured, Scopes(episode, configured))
 
 
 def audit(episode: Episode, configured: Sequence[Mandate] = ()) -> Audit:
     scopes = Scopes(episode, configured)
-    problems = (*scopes.problems, *_near_misses(episode, configured))
-    in_force = scopes.in_force
-    covered = {step.number for one in in_force for steps in one.runs.values() for step in steps}
+    checked = _check(episode, configured, scopes)
+    runs = (steps for one in scopes.in_force for steps in one.runs.values())
+    covered = {step.number for steps in runs for step in steps}
     uncovered = tuple(step.number for step in episode.steps if step.number not in covered)
-    if not in_force:
-        return Audit((), problems, uncovered)
+    return Audit(checked.mandates, checked.problems, uncovered)
+
+
+def _check(episode: Episode, configured: Sequence[Mandate], scopes: Scopes) -> Checked:
+    problems = (*scopes.problems, *_near_misses(episode, configured))
+    if not (in_force := scopes.in_force):
+        return Checked((), problems)
     auditor = _Auditor(episode, scopes.stopped_steps)
-    return Audit(tuple(map(auditor.audit, in_force)), problems, uncovered)
+    return Checked(tuple(map(auditor.audit, in_force)), problems)
 
 
 def _near_misses(episode: Episode, configured: Sequence[Mandate]) -> Iterator[str]:

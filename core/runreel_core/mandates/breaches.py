@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from runreel_core.analysis.findings import Evidence, Finding, Severity
 from runreel_core.episode import Episode
-from runreel_core.mandates.audit import Breach, Result, audit
+from runreel_core.mandates.audit import Breach, Result, check_rules
 from runreel_core.mandates.mandate import Mandate
 from runreel_core.model import ToolCall
 from runreel_core.previews import one_line
@@ -18,7 +18,7 @@ _MOST_FOR_A_RULE = 20
 def breach_findings(episode: Episode, configured: Sequence[Mandate]) -> Iterator[Finding]:
     # Two mandates may share a rule.
     said: set[Breach] = set()
-    for mandate in audit(episode, configured).mandates:
+    for mandate in check_rules(episode, configured).mandates:
         for rule in mandate.rules:
             breaches = sorted(set(rule.breaches) - said, key=lambda b: (b.was_stopped, b.step))
             said.update(breaches)
@@ -39,7 +39,7 @@ def breach_findings(episode: Episode, configured: Sequence[Mandate]) -> Iterator
 
 def mandate_gaps(episode: Episode, configured: Sequence[Mandate]) -> list[str]:
     """What the audit could not settle, for a reader who sees only the analysis."""
-    found = audit(episode, configured)
+    found = check_rules(episode, configured)
     rules = [rule for mandate in found.mandates for rule in mandate.rules]
     gaps = [
         f"The mandate's rule “{each.rule.text}” could not be checked. {each.doubt}"
