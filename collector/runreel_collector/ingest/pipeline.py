@@ -29,6 +29,7 @@ from runreel_collector.ingest.requests import (
     UnavailableError,
     reason_for,
 )
+from runreel_collector.ingest.resent import Resent
 from runreel_collector.store.base import Store, StoreError
 from runreel_core.otlp import Encoding
 from runreel_core.redaction.policy import Policy
@@ -80,6 +81,7 @@ class Ingest:
         self._max_request_bytes = max_request_bytes
         self._trace_limit = TraceLimit(store, max_trace_spans)
         self._store, self._clock_ns, self._policy = store, clock_ns, policy or Policy()
+        self._resent = Resent()
         self._state = threading.Condition(threading.Lock())
         self._unanswered: set[_Job] = set()
         self._prepared_bytes = 0
@@ -203,7 +205,7 @@ class Ingest:
 
     def _prepare(self, job: _Job, body: Body) -> None:
         try:
-            prepared = prepare(body, self._policy, self._max_request_bytes)
+            prepared = prepare(body, self._policy, self._max_request_bytes, self._resent)
         except Exception as error:
             if reason_for(error) is not Reason.INTERNAL_ERROR:
                 # Its frames would tie the body into a cycle with the future.
@@ -254,6 +256,7 @@ class Ingest:
     def _watch(self) -> None:
         """A write cannot be stopped, but nobody need wait for it. It may still be committed."""
         while not self._stopped.wait(min(self.stall_s / 4, 1)):
+            self._resent.expire()
             with self._state:
                 since_s = self._writing_since_s
                 if self._stall or since_s is None or time.monotonic() - since_s < self.stall_s:

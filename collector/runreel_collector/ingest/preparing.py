@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from runreel_collector.ingest.requests import MIB, Receipt, Signal, TooLargeError
+from runreel_collector.ingest.resent import Resent
 from runreel_collector.store.packing import Delivery, pack
 from runreel_collector.store.pieces import encode
 from runreel_core.otlp import (
@@ -46,7 +47,7 @@ class Prepared:
     ended: Sequence[str] = ()
 
 
-def prepare(body: Body, policy: Policy, max_bytes: int) -> Prepared:
+def prepare(body: Body, policy: Policy, max_bytes: int, resent: Resent) -> Prepared:
     data = _unpacked(body.data, body.coding, max_bytes) if body.coding else body.data
     decoded: Decoded[Span] | Decoded[LogRecord]
     spans: Sequence[Span] = ()
@@ -60,9 +61,11 @@ def prepare(body: Body, policy: Policy, max_bytes: int) -> Prepared:
     size_bytes = len(data) + _origin_bytes(decoded.items)
     del data
 
-    redaction = Redaction(policy)
+    seen = resent.seen_before(size_bytes)
+    redaction = Redaction(policy, seen.cleared)
     refusals = [refusal_record(*lost) for lost in decoded.over_limit]
-    delivery = pack(map(redaction.span, spans), [*map(redaction.log, logs), *refusals])
+    logs = [*map(redaction.log, logs), *refusals]
+    delivery = pack(map(redaction.span, spans), logs, seen.openings)
     messages = " ".join(decoded.messages), " ".join(decoded.plain_messages)
     receipt = Receipt(decoded.rejected, *messages, len(decoded.items))
     return Prepared(delivery, receipt, size_bytes, [s.trace_id for s in spans if not s.parent_id])

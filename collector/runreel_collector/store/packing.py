@@ -14,7 +14,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.msgpack import Ext
 
-from runreel_collector.store.pieces import PieceReader, PieceWriter, digest_of, encode
+from runreel_collector.store.pieces import Opening, PieceReader, PieceWriter, digest_of, encode
 from runreel_core.spans import Event, Link, LogRecord, Resource, Scope, Span
 
 
@@ -37,19 +37,25 @@ class PackedTrace:
 Delivery = Mapping[str, PackedTrace]
 
 
-def pack(spans: Iterable[Span] = (), logs: Iterable[LogRecord] = ()) -> Delivery:
+def pack(
+    spans: Iterable[Span] = (),
+    logs: Iterable[LogRecord] = (),
+    openings: dict[str, dict[str, Opening]] | None = None,
+) -> Delivery:
+    """`openings`, by trace, spare cutting a history again. It adds its own to them."""
+    openings = {} if openings is None else openings
     packers: dict[str, _Packer] = {}
     items: list[Span | LogRecord] = [*spans, *logs]
     for item in items:
         if item.trace_id not in packers:
-            packers[item.trace_id] = _Packer()
+            packers[item.trace_id] = _Packer(openings.setdefault(item.trace_id, {}))
         packers[item.trace_id].add(item)
     return {trace_id: packer.trace for trace_id, packer in packers.items()}
 
 
 class _Packer:
-    def __init__(self) -> None:
-        self._writer = PieceWriter()
+    def __init__(self, openings: dict[str, Opening]) -> None:
+        self._writer = PieceWriter(openings)
         self._occurrences: Counter[bytes] = Counter()
         self._last_origin: tuple[Resource, Scope, Ext] | None = None
         self.trace = PackedTrace(pieces=self._writer.pieces)

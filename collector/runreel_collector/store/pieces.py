@@ -9,10 +9,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Raw
-from msgspec.msgpack import Decoder, Encoder, Ext
+from msgspec.msgpack import Encoder, Ext, decode
 
 from runreel_core.spans import Value
 
@@ -47,14 +47,25 @@ def cut(text: str, start: int = 0) -> Iterator[str]:
     yield text[start:]
 
 
-class PieceWriter:
-    """Collects the pieces of one trace."""
+class Opening(NamedTuple):
+    """A text but for its final piece."""
 
-    def __init__(self) -> None:
+    text: str
+    digests: bytes
+    # Those of the writer that cut it, among which are its own.
+    pieces: Mapping[bytes, bytes]
+
+
+_NO_OPENING = Opening("", b"", {})
+
+
+class PieceWriter:
+    """Collects the pieces of one trace. `openings` are the last by name, and may be shared."""
+
+    def __init__(self, openings: dict[str, Opening] | None = None) -> None:
         self.pieces: dict[bytes, bytes] = {}
         self._text_digests: dict[str, bytes] = {}
-        # By name: the last text but for its final piece, and the digests of that much.
-        self._openings: dict[str, tuple[str, bytes]] = {}
+        self._openings = {} if openings is None else openings
 
     def piece(self, packed: bytes) -> Ext:
         return Ext(PIECE, self._keep(packed))
@@ -78,13 +89,17 @@ class PieceWriter:
 
     def _text(self, text: str, name: str) -> Ext:
         """A history begins as the last one did, and so only the rest has to be cut."""
-        opening, digests = self._openings.get(name, ("", b""))
-        if not text.startswith(opening):
+        opening, digests, pieces = self._openings.get(name, _NO_OPENING)
+        # A log record's key is its digest, so the cuts must not depend on what came before.
+        if not (text.startswith(opening) and _ELEMENT_END.match(text, len(opening) - 1)):
             opening, digests = "", b""
+        elif digests and pieces is not self.pieces:
+            # The earlier request may never be stored, so this one carries them too.
+            self.pieces.update({key: pieces[key] for key in _KEY.findall(digests)})
         *whole, last = cut(text, len(opening))
         if whole:
             digests += b"".join(map(self._keep_text, whole))
-            self._openings[name] = text[: len(text) - len(last)], digests
+            self._openings[name] = Opening(text[: len(text) - len(last)], digests, self.pieces)
         return Ext(JOINED_TEXT, digests + self._keep_text(last))
 
     def _shrink_element(self, element: Value) -> object:
@@ -112,7 +127,10 @@ class PieceReader:
         self._pieces = pieces
         self._values: dict[bytes, Any] = {}
         self._texts: dict[bytes, str] = {}
-        self.decode = Decoder(ext_hook=self._expand).decode
+
+    def decode(self, record: bytes) -> Any:
+        # A decoder that was kept would be a cycle, and hold every text until a collection.
+        return decode(record, ext_hook=self._expand)
 
     def _expand(self, code: int, data: memoryview) -> Any:
         digests = bytes(data)

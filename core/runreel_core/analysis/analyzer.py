@@ -51,6 +51,7 @@ class Analyzer:
     def analyze(self, episode: Episode) -> Analysis:
         """Never raises."""
         detectors = [(name, partial(detect, episode)) for name, detect in self._others]
+        run = None
         try:
             run = Run(episode)
             gaps = [*gaps_of(run), *mandate_gaps(episode, self.mandates)]
@@ -62,6 +63,8 @@ class Analyzer:
             own, faults = guarded(name, detect, len(episode.steps))
             found += own
             gaps += faults
+        if run:
+            run.release()
         findings, left_out = weighed(found)
         return Analysis(
             findings=findings,

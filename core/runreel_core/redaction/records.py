@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from runreel_core.redaction.content import CONTENT_IS_OFF, without_content
 from runreel_core.redaction.policy import Policy
-from runreel_core.redaction.repeats import Repeats
+from runreel_core.redaction.repeats import Cleared, Repeats
 from runreel_core.spans import Attributes, Event, Link, LogRecord, Resource, Scope, Span
 
 _Origin = TypeVar("_Origin", Resource, Scope)
@@ -17,8 +17,9 @@ _Origin = TypeVar("_Origin", Resource, Scope)
 class Redaction:
     """Use one for each request: it remembers what it has seen, since requests repeat much."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, cleared: Cleared | None = None) -> None:
         self._policy = policy
+        self._cleared = cleared or Cleared()
         self._repeats = Repeats()
         self._texts: dict[tuple[str, str], Any] = {}
         # The original is kept too, so that its id is not reused.
@@ -64,7 +65,7 @@ class Redaction:
         return found
 
     def _attributes(self, attributes: Attributes, trace_id: str = "") -> Attributes:
-        if not self._policy.has_own_rules and self._repeats.are_clear(trace_id, attributes):
+        if not self._policy.has_own_rules and self._cleared.are_clear(trace_id, attributes):
             return attributes
         return {key: self._value(value, key) for key, value in attributes.items()}
 

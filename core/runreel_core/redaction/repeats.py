@@ -19,13 +19,14 @@ _LONG = 512
 _split_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
-class Repeats:
+class Cleared:
+    """Text that holds no secret. All that it remembers is true, so threads may share it."""
+
     def __init__(self) -> None:
         self._plain_names: set[str] = set()
         self._cleared: set[str] = set()
         # By trace and name: the last long text that was cleared, up to its last quote.
         self._openings: dict[tuple[str, str], str] = {}
-        self._redacted: dict[str, str] = {}
 
     def are_clear(self, trace_id: str, attributes: Mapping[str, Any]) -> bool:
         """True only if redaction would leave them as they are. One search serves them all."""
@@ -55,11 +56,6 @@ class Repeats:
                 cleared.add(value)
         return True
 
-    def value(self, value: Any, name: str) -> Any:
-        if not isinstance(value, str) or rule_for(name):
-            return redact_value(value, name)
-        return self._text(value)
-
     def _are_plain(self, names: Collection[str]) -> bool:
         if any(map(rule_for, names)):
             return False
@@ -69,6 +65,18 @@ class Repeats:
     def _opening_of(self, text: str, trace_id: str, name: str) -> str:
         opening = self._openings.get((trace_id, name), "")
         return opening if text.startswith(opening) else ""
+
+
+class Repeats:
+    """It holds secrets, so it must not outlast its request."""
+
+    def __init__(self) -> None:
+        self._redacted: dict[str, str] = {}
+
+    def value(self, value: Any, name: str) -> Any:
+        if not isinstance(value, str) or rule_for(name):
+            return redact_value(value, name)
+        return self._text(value)
 
     def _text(self, text: str) -> str:
         if (found := self._redacted.get(text)) is None:

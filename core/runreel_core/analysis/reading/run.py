@@ -44,6 +44,11 @@ class Run:
         self.final = last if last and last.is_answer else None
         self._rules: dict[tuple[str, ...], Rules] = {}
 
+    def release(self) -> None:
+        """Turns point both ways, which would keep their calls until the next collection."""
+        for turn in self.turns:
+            turn.next = turn.answer = None
+
     def _read_actions(self) -> Iterator[Action]:
         latest: dict[str | None, Turn] = {}
         unseen: defaultdict[str | None, list[Action]] = defaultdict(list)
