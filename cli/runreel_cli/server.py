@@ -18,6 +18,7 @@ from runreel_api.app import create_app
 from runreel_api.schema import ServerInfo
 from runreel_cli.access.site import site_for, tokens_for, warn_of_exposure
 from runreel_cli.access.tls import tls_for
+from runreel_cli.allocator import share_arenas
 from runreel_cli.banner import banner, install_command
 from runreel_cli.demo import running_demo
 from runreel_cli.errors import CommandError
@@ -46,6 +47,7 @@ _SPOOL_WAIT_S = 5
 
 
 def run_server(settings: Settings) -> None:
+    share_arenas()
     configure_logs(settings)
     # uvicorn drains on a signal and then raises it again, which has to unwind the stack below.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from runreel_collector.store.base import TraceHead
 from runreel_collector.store.packing import PackedTrace
 
-_MAX_BYTES = 48 * 2**20
+_MAX_BYTES = 24 * 2**20
 # Beyond this only a trace's keys are kept, so that one trace cannot push out the rest.
 _MAX_RECORD_BYTES = _MAX_BYTES // 16
 _BYTES_A_KEY = 120
