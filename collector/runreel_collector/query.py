@@ -52,3 +52,5 @@ class EpisodeQuery:
     after: str | None = None
     # A search for text can give its first page sooner than its count.
     counted: bool = True
+    # Otherwise the answer may be from an index that is behind, and says by how much.
+    waits: bool = True

@@ -1,15 +1,18 @@
 """What makes the server fast must not change an answer. These pin counts, never times."""
 
+import gc
 import os
 import threading
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from runreel_collector import backlog as pacing
 from runreel_collector.backlog import Backlog
-from runreel_collector.episodes import EpisodeQuery, Episodes, reading
+from runreel_collector.episodes import EpisodeQuery, Episodes, reading, unanalyzed
+from runreel_collector.episodes.entries import unreadable_entry
 from runreel_collector.store import batches
 from runreel_collector.store.base import StoreError
 from runreel_collector.store.duck import DuckStore, database, facts, recent, searching
@@ -18,6 +21,7 @@ from runreel_collector.store.packing import pack
 from runreel_core.analysis.analyzer import Analyzer, Plugin
 from runreel_core.pricing import PriceList
 from tests.collector.otlp import START_NS, TRACE, span
+from tests.support.traces import agent, chat, says
 
 SECOND = 10**9
 
@@ -59,6 +63,27 @@ def test_appending_to_a_trace_reads_none_of_it(store, monkeypatch):
     assert remembered.head.span_count == 2
 
 
+def test_a_trace_is_looked_up_once_until_it_changes(store, monkeypatch):
+    looks, find = [], facts.find
+
+    def find_and_be_overtaken(*given):
+        looks.append(found := find(*given))
+        if len(looks) == 2:
+            store.write([pack([span(3)])], 3)
+        return found
+
+    def span_counts():
+        return [head.span_count for _ in range(3) for head in store.find(TRACE, 2)]
+
+    monkeypatch.setattr(facts, "find", find_and_be_overtaken)
+    store.write([pack([span(1)])], 1)
+    assert (span_counts(), len(looks)) == ([1, 1, 1], 1)
+    store.write([pack([span(2)])], 2)
+    assert (span_counts(), len(looks)) == ([2, 3, 3], 3)
+    store.lifetime.delete(store.lifetime.holdings(), Reason.EPISODE, 4)
+    assert span_counts() == []
+
+
 def test_a_trace_that_was_forgotten_still_counts_each_span_once(store, monkeypatch):
     monkeypatch.setattr(recent, "_MAX_BYTES", 0)
     for spans in ([tool("a" * 300)], [span(1, trace(1))], [tool("a" * 300), tool("a" * 300, 2)]):
@@ -92,6 +117,20 @@ def test_work_that_needs_more_memory_than_the_store_allows_itself_gets_it(tmp_pa
         assert store.read([TRACE])[0].spans == [large]
 
 
+def test_an_entry_that_replaces_a_better_one_is_not_taken_for_done(store):
+    store.use_index("1", "a")
+    heads = []
+    for number in (1, 2):
+        store.write([pack([span(number)])], number)
+        heads += store.stale()
+    older, newer = (unreadable_entry(head, 0) for head in heads)
+    for worse, stale in ((replace(newer, analysis=None), []), (older, [newer.head])):
+        store.write_index([newer])
+        assert store.stale() == store.stale(unanalyzed=True) == []
+        store.write_index([worse])
+        assert (store.stale(), store.stale(unanalyzed=True)) == (stale, [newer.head])
+
+
 def test_a_search_that_stops_early_gives_the_pages_of_one_that_counts(store, monkeypatch):
     monkeypatch.setattr(searching, "_EARLY_EPISODES", (4, 8))
     for number in (5, 9, 1, 12, 3, 7, 11, 2, 8, 4, 10, 6):
@@ -123,6 +162,38 @@ def test_findings_for_what_was_just_listed_need_no_second_assembly(store, assemb
     assert TRACE in episodes.analyses([TRACE])
     assert len(assembled) == 1
     assert episodes.count(EpisodeQuery(text="kept")) == 1
+
+
+def test_a_load_far_too_large_to_keep_leaves_only_its_newest_kept(store, assembled, monkeypatch):
+    one_bytes = 10**6
+    monkeypatch.setattr(unanalyzed, "_BYTES_A_RECORD", one_bytes)
+    monkeypatch.setattr(unanalyzed, "_MAX_BYTES", 3.5 * one_bytes)
+    monkeypatch.setattr(unanalyzed, "_OVERRUN_BYTES", 1.5 * one_bytes)
+    episodes = Episodes(store, PriceList())
+    for numbers, kept in ((range(1, 5), 3), (range(5, 15), 1), (range(15, 18), 3)):
+        store.write([pack([span(1, trace(number)) for number in numbers])], 1)
+        episodes.indexer.refresh()
+        assembled.clear()
+        with episodes.indexer.analyzed():
+            assert len(assembled) == len(numbers) - kept
+
+
+def test_reading_and_analysing_leave_nothing_for_the_garbage_collector(store):
+    """The server collects seldom, so a cycle would hold on to whole histories."""
+    history = [says("user", "why " * 100), says("assistant", "Done."), says("user", "And?")]
+    calls = [chat("a", 1, 2, sent=history[:1]), chat("b", 3, 4, sent=history)]
+    store.write([pack([agent("root"), *calls])], 1)
+    episodes = Episodes(store, PriceList())
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        assert episodes.indexer.rebuild() == 1
+        gc.collect()
+        ours = {type(one) for one in gc.garbage if type(one).__module__.startswith("runreel")}
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert ours == set()
 
 
 def test_a_long_run_that_goes_on_is_not_analysed_after_every_span(store, assembled):

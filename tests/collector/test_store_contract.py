@@ -141,6 +141,18 @@ def test_a_trace_is_stale_until_its_latest_revision_is_indexed(store):
     assert [hit.received_ns for hit in store.search(EVERYTHING).hits] == [3]
 
 
+def test_what_was_found_done_is_stale_again_once_that_is_undone(store):
+    store.use_index("1", "a")
+    store.write([pack([span()])], 1)
+    [head] = store.stale()
+    store.write_index([unreadable_entry(head, 0)])
+    assert store.stale() == store.stale(unanalyzed=True) == []
+    store.use_index("1", "b")
+    assert (store.stale(), store.stale(unanalyzed=True)) == ([], [head])
+    store.use_index("2", "b")
+    assert store.stale() == [head]
+
+
 def test_the_index_lasts_until_its_version_changes(open_store):
     with open_store() as store:
         store.use_index("1", "a")

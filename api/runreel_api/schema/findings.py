@@ -27,10 +27,32 @@ class Finding:
     evidence: list[Evidence] = described("What it rests on.")
 
 
+@strawberry.type(description="What the detectors found in an episode, in brief.")
+class FindingsSummary:
+    severity: Severity = described("That of the worst finding.")
+    finding_count: int = described("How many findings there are.")
+    top_finding: Finding | None = described("The worst. Null when there is none.")
+    analysis_gaps: list[str] = described("What the detectors could not check, and why.")
+
+
 @strawberry.type
 class FindingsFields(EpisodeFields):
     async def _analysis(self) -> Analysis:
         return await self.opener.analysis()
+
+    @resolved(
+        "In a list: the findings, where the detectors have run. Otherwise null. "
+        "Unlike the other fields of findings, it never waits for them."
+    )
+    def findings_if_ready(self) -> FindingsSummary | None:
+        if not (analysis := self.opener.listed and self.opener.listed.analysis):
+            return None
+        return FindingsSummary(
+            severity=analysis.severity,
+            finding_count=len(analysis.findings),
+            top_finding=cast("Finding | None", next(iter(analysis.findings), None)),
+            analysis_gaps=list(analysis.gaps),
+        )
 
     @resolved("The worst first. They take in every span that has arrived.")
     async def findings(self) -> list[Finding]:

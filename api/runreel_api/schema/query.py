@@ -29,6 +29,13 @@ from runreel_collector.episodes import EpisodeQuery, OutlinedEpisode, SortKey
 DEFAULT_PAGE_SIZE = 50
 MAX_PAGE_SIZE = 1000
 
+Wait = Annotated[
+    bool,
+    strawberry.argument(
+        description="False answers from the index as it is, if much has yet to be indexed."
+    ),
+]
+
 strawberry.enum(
     SortKey,
     name="EpisodeSortKey",
@@ -62,6 +69,10 @@ class EpisodeConnection:
         return await asyncio.to_thread(info.context.episodes.count, self.asked)
 
     hints: list[str] = described("Where the search may not have been read as it was meant.")
+    pending_count: int = described(
+        "With `wait: false`: how many episodes, counted up to 1,000, have spans that this answer "
+        "may not take in, or lack the findings that it filters or sorts by. Otherwise 0."
+    )
 
 
 @strawberry.type(description="Everything that has been recorded.")
@@ -102,6 +113,7 @@ class Query(
             str | None, strawberry.argument(description="The `endCursor` of the page before.")
         ] = strawberry.UNSET,
         sort: EpisodeSort | None = strawberry.UNSET,
+        wait: Wait = True,
     ) -> EpisodeConnection:
         episodes = info.context.episodes
         count, order = DEFAULT_PAGE_SIZE if first is None else first, sort or EpisodeSort()
@@ -114,6 +126,7 @@ class Query(
             first=count,
             after=after or None,
             counted=count == 0,
+            waits=wait,
         )
         page = await asyncio.to_thread(episodes.list, query)
         analyses = analysis_loader(episodes)
@@ -126,15 +139,16 @@ class Query(
             known_count=page.total_count,
             asked=query,
             hints=list(page.hints),
+            pending_count=page.pending_count,
         )
 
     @resolved("Every service that has sent a span.")
-    async def services(self, info: Info) -> list[str]:
-        return await asyncio.to_thread(info.context.episodes.services)
+    async def services(self, info: Info, wait: Wait = True) -> list[str]:
+        return await asyncio.to_thread(info.context.episodes.services, waits=wait)
 
     @resolved("Every model that has been called.")
-    async def models(self, info: Info) -> list[str]:
-        return await asyncio.to_thread(info.context.episodes.models)
+    async def models(self, info: Info, wait: Wait = True) -> list[str]:
+        return await asyncio.to_thread(info.context.episodes.models, waits=wait)
 
     @resolved("This server.")
     def server(self, info: Info) -> ServerInfo:

@@ -1,4 +1,4 @@
-"""The indexer's thread: summaries when ingest waits for them, and findings when it is idle."""
+"""The indexer's thread: what ingest or a reader asks for, and other findings when it is idle."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ class Work(Protocol):
     def refresh_some(self, should_stop: Callable[[], bool], *, few: bool) -> bool: ...
 
     def keep_up(self, ended: Collection[str]) -> None: ...
+
+    def catch_up(self, wanted: Collection[str]) -> None: ...
 
     def wake(self, ended: Iterable[str]) -> None: ...
 
@@ -63,10 +65,12 @@ class _Worker:
                 failing = True
 
     def _take_turn(self) -> None:
-        with self._backlog.taken(_POLL_S) as (ended, is_awaited):
-            self._work.wake(ended)
-            if is_awaited:
-                self._work.keep_up(ended)
+        with self._backlog.taken(_POLL_S) as turn:
+            self._work.wake(turn.ended)
+            if turn.wanted is not None:
+                self._work.catch_up(turn.wanted)
+            elif turn.is_awaited:
+                self._work.keep_up(turn.ended)
         if not self.is_stopping and time.monotonic() - self._rested_from[0] >= _POLL_S:
             self._analyze()
 
@@ -76,7 +80,8 @@ class _Worker:
         until_s = now_s + max((1 - load) * _POLL_S / 2, _LEAST_SHARE_S)
 
         def should_stop() -> bool:
-            return self.is_stopping or (self._ingest_is_busy() and time.monotonic() > until_s)
+            is_spent = self._ingest_is_busy() and time.monotonic() > until_s
+            return self.is_stopping or is_spent or self._backlog.is_asked()
 
         try:
             while self._work.refresh_some(should_stop, few=self._ingest_is_busy()):
@@ -84,4 +89,6 @@ class _Worker:
                     break
                 time.sleep(0.001)  # lets a waiting query take the lock
         finally:
-            self._rested_from = time.monotonic(), time.process_time()
+            # A reader's turn only interrupts this one.
+            if self._ingest_is_busy() or not self._backlog.is_asked():
+                self._rested_from = time.monotonic(), time.process_time()

@@ -40,8 +40,7 @@ class EpisodeCache:
 
     def open(self, head: TraceHead, *, keep: bool) -> Kept | None:
         with self._assembly_locks[hash(head.trace_id) % len(self._assembly_locks)]:
-            kept = self._find(head.trace_id)
-            if kept is None or kept.head != head:
+            if (kept := self._current(head, replacing=keep)) is None:
                 traces = self._store.read([head.trace_id])
                 if not traces:
                     return None
@@ -52,10 +51,10 @@ class EpisodeCache:
 
     def read_for_index(self, trace: StoredTrace) -> Episode:
         """A long episode is kept, so that a click on its new row need not assemble it again."""
-        kept = self._find(trace.head.trace_id)
-        if kept is None or kept.head != trace.head:
+        is_long = trace.head.span_count >= LONG_EPISODE_SPANS
+        if (kept := self._current(trace.head, replacing=is_long)) is None:
             kept = Kept(trace.head, read_episode(trace, self._prices))
-            if trace.head.span_count >= LONG_EPISODE_SPANS:
+            if is_long:
                 self._remember(kept)
         return kept.episode
 
@@ -71,6 +70,15 @@ class EpisodeCache:
         with self._lock:
             for trace_id in trace_ids:
                 self._kept.pop(trace_id, None)
+
+    def _current(self, head: TraceHead, *, replacing: bool) -> Kept | None:
+        """One that is to be replaced goes first, so that a long run is not in memory twice."""
+        kept = self._find(head.trace_id)
+        if kept and kept.head == head:
+            return kept
+        if replacing:
+            self.forget([head.trace_id])
+        return None
 
     def _find(self, trace_id: str) -> Kept | None:
         with self._lock:

@@ -65,6 +65,8 @@ class EpisodePage:
     has_next_page: bool
     end_cursor: str | None
     hints: Sequence[str]
+    # Of a query that does not wait: the episodes that it may have missed or seen too early.
+    pending_count: int = 0
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class OutlinedEpisode:
 
 
 class Episodes:
-    """Whatever was acknowledged before a call is visible to it."""
+    """Whatever was acknowledged before a call is visible to it, unless it asks not to wait."""
 
     def __init__(
         self,
@@ -126,7 +128,11 @@ class Episodes:
             quoting=max(words, key=len, default=None),
             counted=query.counted,
         )
-        page = self._search(asked, needs_findings(search) or query.sort is SortKey.SEVERITY)
+        by_findings = needs_findings(search) or query.sort is SortKey.SEVERITY
+        if query.waits:
+            page, pending_count = self._search(asked, by_findings), 0
+        else:
+            page, pending_count = self._hurried(asked, by_findings)
         hits = page.hits[: query.first]
         return EpisodePage(
             entries=[_listed(hit, asked) for hit in hits],
@@ -134,6 +140,7 @@ class Episodes:
             has_next_page=len(page.hits) > len(hits),
             end_cursor=write_cursor(query, hits[-1].position) if hits else None,
             hints=search.hints,
+            pending_count=pending_count,
         )
 
     def count(self, query: EpisodeQuery) -> int:
@@ -213,14 +220,15 @@ class Episodes:
     def completions(self, text: str) -> _Completions:
         return complete(encodable(text), self._stored_values)
 
-    def services(self) -> _Names:
-        return self._every("service")
+    def services(self, *, waits: bool = True) -> _Names:
+        return self._every("service", waits)
 
-    def models(self) -> _Names:
-        return [name for name in self._every("model") if name != UNNAMED_MODEL]
+    def models(self, *, waits: bool = True) -> _Names:
+        return [name for name in self._every("model", waits) if name != UNNAMED_MODEL]
 
-    def _every(self, field: str) -> _Names:
-        self.indexer.refresh()
+    def _every(self, field: str, waits: bool) -> _Names:
+        hurrying = None if waits else self.indexer.hurrying()
+        (hurrying or self.indexer).refresh()
         return sorted(label.value for label in self._store.values(field, "", None))
 
     def _stored_values(self, field: str, containing: str) -> Sequence[tuple[str, int | None]]:
@@ -249,6 +257,16 @@ class Episodes:
                 return self._store.search(query)
         self.indexer.refresh(analyze_few=True)
         return self._store.search(query)
+
+    def _hurried(self, query: IndexQuery, by_findings: bool) -> tuple[IndexPage, int]:
+        if hurrying := self.indexer.hurrying():
+            return hurrying.search(query, by_findings=by_findings)
+        page = self._search(query, by_findings)
+        # Nothing else would give these rows their findings.
+        if bare := {hit.summary.trace_id for hit in page.hits if not hit.analysis}:
+            with self.indexer.analyzed(bare):
+                page = self._store.search(query)
+        return page, 0
 
 
 def _listed(hit: IndexHit, asked: IndexQuery) -> ListedEpisode:

@@ -13,11 +13,12 @@ from runreel_collector.backlog import Backlog
 from runreel_collector.episodes.background import in_background
 from runreel_collector.episodes.entries import (
     ENTRY_VERSION,
-    LONG_EPISODE_SPANS,
     index_entry,
     unreadable_entry,
     with_findings,
 )
+from runreel_collector.episodes.hurrying import Hurrying
+from runreel_collector.episodes.resting import Resting
 from runreel_collector.episodes.unanalyzed import Unanalyzed
 from runreel_collector.store.base import (
     DamagedTraceError,
@@ -27,7 +28,7 @@ from runreel_collector.store.base import (
     StoreError,
     TraceHead,
 )
-from runreel_collector.store.batches import BATCH_SPANS, BATCH_TRACES, batches
+from runreel_collector.store.batches import BATCH_SPANS, BATCH_TRACES, FEW_SPANS, are_few, batches
 from runreel_collector.store.holding import HoldsIndex
 from runreel_core.analysis.findings import Analysis
 from runreel_core.assembly import INDEX_VERSION
@@ -35,12 +36,6 @@ from runreel_core.episode import Episode
 
 logger = logging.getLogger(__name__)
 
-# So few are analysed at once, which saves assembling them again for their findings.
-_FEW_SPANS = 500
-# A trace that is still growing would only have to be indexed again.
-_SETTLE_NS = 2 * 10**9
-# For each span of a long run that goes on, which holds its analyses to a twentieth of a core.
-_REST_NS = 5 * 10**6
 _PATIENCE_S = 0.25
 # A write of the index that has taken this long is not waited for.
 _STUCK_S = 5.0
@@ -64,7 +59,6 @@ class Indexer:
         self._store = store
         self._read = read
         self._analyze = analyze
-        self._clock_ns = clock_ns
         # Is given each ended trace as it is analysed, to spare others reading it again.
         self.on_ended: Callable[[StoredTrace], None] | None = None
         self._backlog = backlog
@@ -77,7 +71,9 @@ class Indexer:
         self._gives_up_at_s = math.inf
         self._askers: set[int] = set()
         self._unanalyzed = Unanalyzed()
-        self._resting_until_ns: dict[str, int] = {}
+        self._resting = Resting(clock_ns)
+        self._hurrying = Hurrying(store, backlog, self._resting, self._turn, self._index)
+        self._is_failing = False
         self._version = f"{INDEX_VERSION}.{ENTRY_VERSION} {prices_fingerprint}"
         self._analyzer_fingerprint = analyzer_fingerprint
         store.use_index(self._version, analyzer_fingerprint)
@@ -98,25 +94,33 @@ class Indexer:
         """On return, the index holds everything that was stored before the call."""
         with self._asked():
             stale = self._store.stale()
-            is_few = sum(head.span_count for head in stale) <= _FEW_SPANS
-            self._index(stale, analyzed=analyze_few and is_few)
+            self._index(stale, analyzed=analyze_few and are_few(stale))
+
+    def hurrying(self) -> Hurrying | None:
+        """None if the background cannot finish the work. A reader that waits then learns why."""
+        is_ill = self._is_failing or self._is_stuck() or self._writes_hang()
+        return self._hurrying if self._backlog.is_served and not is_ill else None
 
     @contextmanager
     def analyzed(self, trace_ids: Collection[str] | None = None) -> Iterator[None]:
         """Inside, those entries or all are current and have their findings, and none changes."""
         # A large backlog takes minutes, so other queries get a turn after each batch. What
         # arrives meanwhile is done in the last turn, or steady ingest could put that off for ever.
-        turns_left = math.inf
+        turns_left: int | None = None
         while True:
             with self._asked():
-                stale = self._store.stale(unanalyzed=True)
+                # Listing the whole backlog for each batch would cost as much as its square.
+                is_amid = trace_ids is None and (turns_left or 0) > 1
+                stale = self._store.stale(BATCH_TRACES if is_amid else None, unanalyzed=True)
                 wanted = [h for h in stale if trace_ids is None or h.trace_id in trace_ids]
                 parts = list(batches(wanted))
-                if (turns_left := min(turns_left - 1, len(parts))) <= 1:
+                turns_left = len(parts) if turns_left is None else turns_left
+                if turns_left <= 1 or not parts:
                     self._index(wanted)
                     yield
                     return
                 self._index(parts[0])
+                turns_left -= 1
                 waiting = set(self._askers)
             while waiting & self._askers:
                 time.sleep(0.001)
@@ -125,10 +129,13 @@ class Indexer:
         self, should_stop: Callable[[], bool] = lambda: False, *, few: bool = False
     ) -> bool:
         """Indexes and analyses up to one batch of settled traces. False if there were none."""
+        max_spans = FEW_SPANS if few else BATCH_SPANS
         with self._working:
-            settled = self._settled(self._store.stale(BATCH_TRACES, unanalyzed=True))
+            if self._hurrying.drain(max_spans):
+                return True
+            settled = self._resting.settled(self._store.stale(BATCH_TRACES, unanalyzed=True))
             entries = []
-            batch = next(batches(settled, _FEW_SPANS if few else BATCH_SPANS), [])
+            batch = next(batches(settled, max_spans), [])
             for entry in self._entries(batch, analyzed=True):
                 entries.append(entry)
                 if self._askers or should_stop():
@@ -138,25 +145,28 @@ class Indexer:
 
     def keep_up(self, ended: Collection[str]) -> None:
         """Summaries for those traces and for some that have settled, unless a query is long."""
-        if not self._working.acquire(timeout=_PATIENCE_S):
-            return
-        try:
-            stale = self._store.stale(len(ended) + BATCH_TRACES)
-            others = self._settled([head for head in stale if head.trace_id not in ended])
+        with self._turn(_PATIENCE_S) as has_turn:
+            stale = self._store.stale(len(ended) + BATCH_TRACES) if has_turn else []
+            others = self._resting.settled([head for head in stale if head.trace_id not in ended])
             chosen = [head for head in stale if head.trace_id in ended]
             self._index([*next(batches(others), []), *chosen], analyzed=False)
-        finally:
-            self._working.release()
+
+    def catch_up(self, wanted: Collection[str]) -> None:
+        try:
+            self._hurrying.catch_up(wanted)
+        except StoreError:
+            self._is_failing = True
+            raise
 
     def give_up_after(self, seconds: float) -> None:
         """For a server that is stopping, which a query's long backlog would otherwise hold up."""
         self._gives_up_at_s = time.monotonic() + seconds
 
     def wake(self, ended: Iterable[str]) -> None:
-        for trace_id in ended:
-            self._resting_until_ns.pop(trace_id, None)
+        self._resting.wake(ended)
 
-    def forget(self, trace_ids: Iterable[str]) -> None:
+    def forget(self, trace_ids: Collection[str]) -> None:
+        self._resting.wake(trace_ids)
         self._unanalyzed.forget(trace_ids)
 
     def in_background(self, ingest_is_busy: Callable[[], bool]) -> AbstractContextManager[None]:
@@ -176,21 +186,18 @@ class Indexer:
         finally:
             lock.release()
 
+    @contextmanager
+    def _turn(self, patience_s: float) -> Iterator[bool]:
+        has_turn = self._working.acquire(timeout=patience_s)
+        try:
+            yield has_turn
+        finally:
+            if has_turn:
+                self._working.release()
+
     def _is_stuck(self) -> bool:
         since_s = self._writing_since_s
         return since_s is not None and time.monotonic() - since_s > _STUCK_S
-
-    def _settled(self, heads: Sequence[TraceHead]) -> list[TraceHead]:
-        now_ns = self._clock_ns()
-        self.wake(
-            [id for id, until_ns in list(self._resting_until_ns.items()) if until_ns < now_ns]
-        )
-        return [
-            head
-            for head in heads
-            if abs(now_ns - head.received_ns) >= _SETTLE_NS
-            and head.trace_id not in self._resting_until_ns
-        ]
 
     def _index(self, heads: Sequence[TraceHead], *, analyzed: bool = True) -> None:
         for batch in batches(heads):
@@ -212,15 +219,13 @@ class Indexer:
             self._writing_since_s = time.monotonic()
             try:
                 self._store.write_index(entries)
+                self._is_failing = False
             except StoreError:
                 self._is_holding |= was_holding
                 raise
             finally:
                 self._writing_since_s = None
-        for entry in entries:
-            spans = entry.head.span_count
-            if entry.analysis and entry.summary.outcome is None and spans >= LONG_EPISODE_SPANS:
-                self._resting_until_ns[entry.head.trace_id] = self._clock_ns() + spans * _REST_NS
+        self._resting.written(entries)
 
     def _entries(self, heads: Sequence[TraceHead], analyzed: bool) -> Iterator[IndexEntry]:
         unread = []

@@ -10,6 +10,8 @@ from runreel_collector.store.base import IndexEntry, StoredTrace, TraceHead
 from runreel_core.episode import Episode
 
 _MAX_BYTES = 64 * 2**20
+# A load of twice that must mostly be read again anyway, so only a page of the list is kept.
+_OVERRUN_BYTES = _MAX_BYTES // 4
 _BYTES_A_RECORD = 4000
 
 
@@ -19,7 +21,7 @@ class Unanalyzed:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._kept: OrderedDict[str, tuple[StoredTrace, IndexEntry, Episode, int]] = OrderedDict()
-        self._size_bytes = 0
+        self._size_bytes = self._dropped_bytes = 0
 
     def keep(self, trace: StoredTrace, entry: IndexEntry, episode: Episode) -> None:
         self.forget([trace.head.trace_id])
@@ -27,10 +29,15 @@ class Unanalyzed:
         size_bytes = sum([len(value) for value in values if type(value) is str])
         size_bytes += len(entry.text.lines) + _BYTES_A_RECORD * (len(trace.spans) + len(trace.logs))
         with self._lock:
+            if not self._kept:
+                self._dropped_bytes = 0
             self._kept[trace.head.trace_id] = trace, entry, episode, size_bytes
             self._size_bytes += size_bytes
-            while self._size_bytes > _MAX_BYTES:
-                self._size_bytes -= self._kept.popitem(last=False)[1][-1]
+            room_bytes = _OVERRUN_BYTES if self._dropped_bytes > _MAX_BYTES else _MAX_BYTES
+            while self._size_bytes > room_bytes:
+                dropped_bytes = self._kept.popitem(last=False)[1][-1]
+                self._size_bytes -= dropped_bytes
+                self._dropped_bytes += dropped_bytes
 
     def take(self, head: TraceHead) -> tuple[StoredTrace, IndexEntry, Episode] | None:
         with self._lock:

@@ -8,6 +8,12 @@ from runreel_collector.store.base import TraceHead
 
 BATCH_TRACES = 200
 BATCH_SPANS = 2000
+# So few are analysed at once, which saves assembling them again for their findings.
+FEW_SPANS = 500
+
+
+def are_few(heads: Sequence[TraceHead]) -> bool:
+    return sum(head.span_count for head in heads) <= FEW_SPANS
 
 
 def batches(heads: Sequence[TraceHead], max_spans: int = BATCH_SPANS) -> Iterator[list[TraceHead]]:

@@ -753,16 +753,16 @@ export type EpisodeListQueryVariables = Exact<{
 }>;
 
 
-export type EpisodeListQuery = { episodes: { totalCount?: number, hints: Array<string>, pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ forkOf: string | null, verdict: Verdict | null, noteCount: number, severity: Severity, findingCount: number, analysisGaps: Array<string>, id: string, name: string, status: EpisodeStatus, sessionId: string | null, userId: string | null, services: Array<string>, models: Array<string>, startedAt: string, durationMs: number | null, firstInput: string | null, usageComplete: boolean, costUsd: number | null, knownCostUsd: number | null, spanCount: number, stepCount: number, errorCount: number, warningCount: number, isDemo: boolean, topFinding: { detector: string, message: string, step: number | null } | null, lastStep: { step: number, kind: Kind, name: string, state: State, preview: string | null } | null, match: { step: number | null, spanId: string | null, place: TextPlace, snippet: { before: string, match: string, after: string } } | null, usage: { inputTokens: number | null, cachedInputTokens: number | null, cacheWriteTokens: number | null, outputTokens: number | null, reasoningTokens: number | null } }> } };
+export type EpisodeListQuery = { episodes: { pendingCount: number, totalCount?: number, hints: Array<string>, pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ forkOf: string | null, verdict: Verdict | null, noteCount: number, id: string, name: string, status: EpisodeStatus, sessionId: string | null, userId: string | null, services: Array<string>, models: Array<string>, startedAt: string, durationMs: number | null, firstInput: string | null, usageComplete: boolean, costUsd: number | null, knownCostUsd: number | null, spanCount: number, stepCount: number, errorCount: number, warningCount: number, isDemo: boolean, findings: { severity: Severity, findingCount: number, analysisGaps: Array<string>, topFinding: { detector: string, message: string, step: number | null } | null } | null, lastStep: { step: number, kind: Kind, name: string, state: State, preview: string | null } | null, match: { step: number | null, spanId: string | null, place: TextPlace, snippet: { before: string, match: string, after: string } } | null, usage: { inputTokens: number | null, cachedInputTokens: number | null, cacheWriteTokens: number | null, outputTokens: number | null, reasoningTokens: number | null } }> } };
 
 export type EpisodeCountQueryVariables = Exact<{
   filter?: EpisodeFilter | null | undefined;
 }>;
 
 
-export type EpisodeCountQuery = { episodes: { totalCount: number } };
+export type EpisodeCountQuery = { episodes: { pendingCount: number, totalCount: number } };
 
-export type ListRowFragment = { forkOf: string | null, verdict: Verdict | null, noteCount: number, severity: Severity, findingCount: number, analysisGaps: Array<string>, id: string, name: string, status: EpisodeStatus, sessionId: string | null, userId: string | null, services: Array<string>, models: Array<string>, startedAt: string, durationMs: number | null, firstInput: string | null, usageComplete: boolean, costUsd: number | null, knownCostUsd: number | null, spanCount: number, stepCount: number, errorCount: number, warningCount: number, isDemo: boolean, topFinding: { detector: string, message: string, step: number | null } | null, lastStep: { step: number, kind: Kind, name: string, state: State, preview: string | null } | null, match: { step: number | null, spanId: string | null, place: TextPlace, snippet: { before: string, match: string, after: string } } | null, usage: { inputTokens: number | null, cachedInputTokens: number | null, cacheWriteTokens: number | null, outputTokens: number | null, reasoningTokens: number | null } };
+export type ListRowFragment = { forkOf: string | null, verdict: Verdict | null, noteCount: number, id: string, name: string, status: EpisodeStatus, sessionId: string | null, userId: string | null, services: Array<string>, models: Array<string>, startedAt: string, durationMs: number | null, firstInput: string | null, usageComplete: boolean, costUsd: number | null, knownCostUsd: number | null, spanCount: number, stepCount: number, errorCount: number, warningCount: number, isDemo: boolean, findings: { severity: Severity, findingCount: number, analysisGaps: Array<string>, topFinding: { detector: string, message: string, step: number | null } | null } | null, lastStep: { step: number, kind: Kind, name: string, state: State, preview: string | null } | null, match: { step: number | null, spanId: string | null, place: TextPlace, snippet: { before: string, match: string, after: string } } | null, usage: { inputTokens: number | null, cachedInputTokens: number | null, cacheWriteTokens: number | null, outputTokens: number | null, reasoningTokens: number | null } };
 
 export type SearchMistakeQueryVariables = Exact<{
   query: string;
@@ -1855,13 +1855,15 @@ export const ListRowFragmentDoc = new TypedDocumentString(`
   forkOf
   verdict
   noteCount
-  severity
-  findingCount
-  analysisGaps
-  topFinding {
-    detector
-    message
-    step
+  findings: findingsIfReady {
+    severity
+    findingCount
+    analysisGaps
+    topFinding {
+      detector
+      message
+      step
+    }
   }
   lastStep {
     step
@@ -3177,7 +3179,14 @@ export const DeleteEpisodeDocument = new TypedDocumentString(`
     `) as unknown as TypedDocumentString<DeleteEpisodeMutation, DeleteEpisodeMutationVariables>;
 export const EpisodeListDocument = new TypedDocumentString(`
     query EpisodeList($filter: EpisodeFilter, $sort: EpisodeSort, $first: Int!, $after: String, $counted: Boolean! = true) {
-  episodes(filter: $filter, sort: $sort, first: $first, after: $after) {
+  episodes(
+    filter: $filter
+    sort: $sort
+    first: $first
+    after: $after
+    wait: false
+  ) {
+    pendingCount
     totalCount @include(if: $counted)
     pageInfo {
       hasNextPage
@@ -3224,13 +3233,15 @@ fragment ListRow on Episode {
   forkOf
   verdict
   noteCount
-  severity
-  findingCount
-  analysisGaps
-  topFinding {
-    detector
-    message
-    step
+  findings: findingsIfReady {
+    severity
+    findingCount
+    analysisGaps
+    topFinding {
+      detector
+      message
+      step
+    }
   }
   lastStep {
     step
@@ -3252,7 +3263,8 @@ fragment ListRow on Episode {
 }`) as unknown as TypedDocumentString<EpisodeListQuery, EpisodeListQueryVariables>;
 export const EpisodeCountDocument = new TypedDocumentString(`
     query EpisodeCount($filter: EpisodeFilter) {
-  episodes(filter: $filter, first: 0) {
+  episodes(filter: $filter, first: 0, wait: false) {
+    pendingCount
     totalCount
   }
 }
@@ -3274,8 +3286,8 @@ export const SearchCompletionsDocument = new TypedDocumentString(`
     `) as unknown as TypedDocumentString<SearchCompletionsQuery, SearchCompletionsQueryVariables>;
 export const FilterChoicesDocument = new TypedDocumentString(`
     query FilterChoices {
-  services
-  models
+  services(wait: false)
+  models(wait: false)
   findings: searchCompletions(query: "finding:") {
     label
   }

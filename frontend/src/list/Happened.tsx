@@ -55,14 +55,14 @@ function Line({ episode, address, label, tone = "neutral", title, children }: Li
 }
 
 function TopFinding({ episode }: Props) {
-  const finding = episode.topFinding;
-  if (!finding) return null;
+  if (!episode.findings?.topFinding) return null;
+  const { topFinding: finding, severity } = episode.findings;
   return (
     <Line
       episode={episode}
       address={{ step: finding.step ?? undefined }}
       label={detectorLabel(finding.detector)}
-      tone={episode.severity.toLowerCase()}
+      tone={severity.toLowerCase()}
       title={finding.message}
     >
       <span className="clipped">{finding.message}</span>

@@ -1,6 +1,6 @@
 import "./list.css";
 import { useNavigate, useSearch } from "@tanstack/react-router";
-import { SearchX, TextSearch } from "lucide-react";
+import { Hourglass, SearchX, TextSearch } from "lucide-react";
 import { useCallback, useEffect, useRef } from "react";
 import { useKeys, useTitle } from "../lib/hooks";
 import { Welcome } from "../setup/Setup";
@@ -8,6 +8,7 @@ import { Blank, Pending, StaleBanner } from "../ui/states";
 import { EpisodeTable } from "./EpisodeTable";
 import { Filters } from "./Filters";
 import { Pager } from "./Pager";
+import { stillIndexing } from "./pending";
 import { isFiltered, type ListSearch, lastVisit } from "./search";
 import { useEpisodeList } from "./useEpisodeList";
 
@@ -75,6 +76,14 @@ export function ListPage() {
         </Blank>
       ) : !page ? (
         <Pending query={query} what="the episodes" action={search.after ? reset : undefined} />
+      ) : page.nodes.length === 0 && page.pendingCount > 0 ? (
+        <Blank
+          icon={Hourglass}
+          title="None so far"
+          action={isFiltered(search) || search.after ? reset : undefined}
+        >
+          {[`${stillIndexing(page.pendingCount)}.`, ...page.hints].join(" ")}
+        </Blank>
       ) : nothingStored ? (
         <Welcome />
       ) : page.nodes.length === 0 ? (

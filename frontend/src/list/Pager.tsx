@@ -1,8 +1,10 @@
 import { useLocation, useNavigate } from "@tanstack/react-router";
-import { ChevronLeft, ChevronRight } from "lucide-react";
+import { ChevronLeft, ChevronRight, Hourglass } from "lucide-react";
 import type { EpisodeListQuery } from "../api/generated";
 import { counted, formatCount } from "../lib/format";
 import { useKeys } from "../lib/hooks";
+import { Badge } from "../ui/signs";
+import { stillIndexing } from "./pending";
 import { type ListSearch, PAGE_SIZE } from "./search";
 import { useTotalCount } from "./useEpisodeList";
 
@@ -50,6 +52,15 @@ export function Pager({ page, search, turning }: Props) {
           ? `${place} shown`
           : `${paged ? `${place} of ` : ""}${counted(total, "episode")}`}
       </span>
+      {page.pendingCount > 0 && (
+        <Badge
+          icon={Hourglass}
+          tone="warning"
+          title="Their spans are stored. Until they are indexed, the list may lack them or show older figures."
+        >
+          {stillIndexing(page.pendingCount)}
+        </Badge>
+      )}
       {paged && (
         <>
           <button type="button" className="button push" disabled={!previous} onClick={previous}>

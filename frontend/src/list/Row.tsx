@@ -35,7 +35,9 @@ function followRow(event: MouseEvent<HTMLElement>) {
   else link?.click();
 }
 
-function Findings({ episode: { severity, findingCount, analysisGaps } }: Props) {
+function Findings({ episode: { findings } }: Props) {
+  if (!findings) return <span className="muted clipped aside">Checking…</span>;
+  const { severity, findingCount, analysisGaps } = findings;
   if (findingCount === 0 && analysisGaps.length > 0) {
     return (
       <span className="muted clipped aside" title={analysisGaps.join("\n")}>

@@ -1,12 +1,18 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { request } from "../api/client";
-import { EpisodeCountDocument, EpisodeListDocument, type EpisodeListQuery } from "../api/generated";
+import {
+  EpisodeCountDocument,
+  type EpisodeCountQuery,
+  EpisodeListDocument,
+  type EpisodeListQuery,
+} from "../api/generated";
 import { refresh } from "../live/refresh";
 import { useLive } from "../live/useLive";
 import { type ListSearch, listVariables, PAGE_SIZE } from "./search";
-import { useSearchQuery } from "./useSearchQuery";
+import { refreshInterval, useSearchQuery } from "./useSearchQuery";
 
 type Page = EpisodeListQuery["episodes"];
+type Count = EpisodeCountQuery["episodes"];
 
 const MAX_ROWS = 500;
 
@@ -40,12 +46,18 @@ export function useEpisodeList(search: ListSearch, isBeingRead: () => boolean) {
     // Not awaited, since the rows must not fall behind a slow count.
     refresh(queries, countKey(search));
   });
-  return useSearchQuery(queryKey, search, (signal) => {
+  const load = (signal: AbortSignal) => {
     const page = isBeingRead() && queries.getQueryData<{ answer?: Page }>(queryKey)?.answer;
     if (!page) return loadPage(search, signal);
-    const totalCount = knownCount(page, search) ?? queries.getQueryData<number>(countKey(search));
+    const count = queries.getQueryData<Count>(countKey(search));
+    const totalCount = knownCount(page, search) ?? count?.totalCount;
     return loadPage(search, signal, { ...page, totalCount });
-  });
+  };
+  return useSearchQuery(queryKey, search, load, isBehind);
+}
+
+function isBehind(page: Page) {
+  return page.pendingCount > 0 || page.nodes.some((row) => !row.findings);
 }
 
 function knownCount(page: Page, search: ListSearch) {
@@ -61,8 +73,9 @@ export function useTotalCount(page: Page, search: ListSearch, isCurrent: boolean
     enabled: isCurrent && known === undefined,
     queryFn: async ({ signal }) => {
       const { filter } = listVariables(search, Date.now());
-      return (await request(EpisodeCountDocument, { filter }, signal)).episodes.totalCount;
+      return (await request(EpisodeCountDocument, { filter }, signal)).episodes;
     },
+    refetchInterval: ({ state }) => refreshInterval(search, Boolean(state.data?.pendingCount)),
   });
-  return known ?? data;
+  return known ?? data?.totalCount;
 }

@@ -11,6 +11,7 @@ from runreel_collector.store.duck import facts
 from runreel_collector.store.duck.alerts import DuckAlerts
 from runreel_collector.store.duck.changes import DuckChanges
 from runreel_collector.store.duck.database import Database
+from runreel_collector.store.duck.found import Found
 from runreel_collector.store.duck.indexed import DuckIndex
 from runreel_collector.store.duck.lifetime import DuckLifetime
 from runreel_collector.store.duck.notes import DuckNotes
@@ -34,6 +35,7 @@ class DuckStore(DuckIndex):
         # Facts and index share no table that both change, so neither waits for the other.
         self._writing_facts = threading.Lock()
         self._recent = Recent(lambda: self._database.era)
+        self._found = Found(lambda: self._database.era)
 
     def write(self, deliveries: Sequence[Delivery], received_ns: int) -> None:
         def write(sql: Sql) -> tuple[list[Written], int, int]:
@@ -41,7 +43,7 @@ class DuckStore(DuckIndex):
             remembered, last = self._recent.take(id for one in deliveries for id in one)
             return *facts.write(sql, deliveries, lambda _: received_ns, remembered, last), era
 
-        with self._writing_facts:
+        with self._writing_facts, self._found.writing(id for one in deliveries for id in one):
             self._recent.give(*self._database.with_room(self._database.transaction, write))
 
     def read(self, trace_ids: Sequence[str]) -> list[StoredTrace]:
@@ -56,7 +58,10 @@ class DuckStore(DuckIndex):
         return [*traces.values(), *self._read(lambda sql: facts.read(sql, rest))]
 
     def find(self, prefix: str, limit: int) -> list[TraceHead]:
-        return self._read(lambda sql: facts.find(sql, prefix, limit))
+        def look() -> list[TraceHead]:
+            return self._read(lambda sql: facts.find(sql, prefix, limit))
+
+        return self._found.find(prefix, look)[:limit]
 
     def span_counts(self, trace_ids: Sequence[str]) -> dict[str, int]:
         heads = self._read(lambda sql: facts.heads(sql, trace_ids))

@@ -23,7 +23,7 @@ from runreel_collector.store.duck.sql import Sql, first_line
 T = TypeVar("T")
 
 # DuckDB fills whatever it is allowed with cached blocks. This doubles when some work needs more.
-_FIRST_MEMORY_MIB = 192
+_FIRST_MEMORY_MIB = 160
 _MOST_MEMORY_MIB = 2**16
 
 

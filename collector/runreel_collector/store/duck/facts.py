@@ -15,6 +15,7 @@ from runreel_collector.store.duck.recent import Written
 from runreel_collector.store.duck.sql import Sql, among
 from runreel_collector.store.packing import Delivery, PackedTrace, Row, Unpacker
 
+_ID_CHARS = 32
 _PIECE_COLUMNS = {"trace_id": "VARCHAR", "revision": "BIGINT", "key": "BLOB", "record": "BLOB"}
 _ROW_COLUMNS = {
     "trace_id": "VARCHAR",
@@ -191,9 +192,11 @@ def first_revisions(sql: Sql, trace_ids: Sequence[str]) -> dict[str, int]:
 
 
 def find(sql: Sql, prefix: str, limit: int) -> list[TraceHead]:
+    # DuckDB compares a whole id without unpacking the others.
+    matches = "trace_id = ?" if len(prefix) == _ID_CHARS else "starts_with(trace_id, ?)"
     rows = sql.execute(
         "SELECT trace_id, revision, received_ns, span_count FROM db.traces "
-        "WHERE starts_with(trace_id, ?) AND span_count > 0 LIMIT ?",
+        f"WHERE {matches} AND span_count > 0 LIMIT ?",
         [prefix, limit],
     )
     return [TraceHead(*row) for row in rows.fetchall()]

@@ -68,15 +68,22 @@ def _changes(sql: Sql, name: str, value: str) -> bool:
     return True
 
 
-def stale(sql: Sql, limit: int | None, unanalyzed: bool) -> list[TraceHead]:
-    current = "severity IS NOT NULL" if unanalyzed else "true"
+def stale(sql: Sql, after: int, limit: int | None, unanalyzed: bool) -> tuple[list[TraceHead], int]:
+    """Of those after that revision, and the revision up to which there is none."""
+    later = f"revision > {after:d}"
+    [(last,)] = sql.execute(f"SELECT max(revision) FROM db.traces WHERE {later}").fetchall()
+    if last is None or limit == 0:
+        return [], after
+    current = f"{later} AND severity IS NOT NULL" if unanalyzed else later
     rows = sql.execute(
         "SELECT trace_id, revision, received_ns, span_count FROM db.traces "
         f"ANTI JOIN (SELECT trace_id, revision FROM db.episodes WHERE {current}) "
-        "USING (trace_id, revision) WHERE span_count > 0 ORDER BY revision, trace_id LIMIT ?",
+        f"USING (trace_id, revision) WHERE {later} AND span_count > 0 "
+        "ORDER BY revision, trace_id LIMIT ?",
         [limit],
     )
-    return [TraceHead(*row) for row in rows.fetchall()]
+    heads = [TraceHead(*row) for row in rows.fetchall()]
+    return heads, heads[0].revision - 1 if heads else last
 
 
 def outline(sql: Sql, head: TraceHead) -> tuple[Outline, Analysis | None] | None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from runreel_collector.store.base import (
@@ -17,6 +18,7 @@ from runreel_collector.store.base import (
 )
 from runreel_collector.store.duck import counting, index, searching
 from runreel_collector.store.duck.database import Database
+from runreel_collector.store.duck.frontier import Frontier
 from runreel_collector.store.duck.held import Held
 from runreel_collector.store.duck.sql import Sql
 from runreel_collector.store.tallies import Bucketing, LabelCount, Tally
@@ -33,24 +35,29 @@ class DuckIndex:
         # There are no keys, so only this lock keeps an entry from being written twice.
         self._writing_index = threading.Lock()
         self._held = Held(database)
+        self._indexed = Frontier(lambda: database.era)
+        self._analyzed = Frontier(lambda: database.era)
 
     def use_index(self, version: str, analyzer: str) -> None:
-        with self._writing_index, self._database.transaction() as sql:
+        with self._writing_index, self._undoing(0), self._database.transaction() as sql:
             self._held.drop(self._held.entries)
             index.use(sql, version, analyzer)
 
     def stale(self, limit: int | None = None, *, unanalyzed: bool = False) -> list[TraceHead]:
-        return self._asked(lambda sql: index.stale(sql, limit, unanalyzed))
+        return (self._analyzed if unanalyzed else self._indexed).beyond(
+            lambda after: self._asked(lambda sql: index.stale(sql, after, limit, unanalyzed))
+        )
 
     def write_index(self, entries: Sequence[IndexEntry]) -> None:
-        with self._writing_index:
+        with self._writing_index, self._undoing(*(entry.head.revision for entry in entries)):
             database, held = self._database, self._held.entries
             every = list((held | {entry.head.trace_id: entry for entry in entries}).values())
             database.with_room(database.transaction, lambda sql: index.write(sql, every))
             self._held.drop(held)
 
     def hold_index(self, entries: Sequence[IndexEntry]) -> bool:
-        return self._held.add(entries)
+        with self._undoing(*(entry.head.revision for entry in entries)):
+            return self._held.add(entries)
 
     def outline(self, head: TraceHead) -> tuple[Outline, Analysis | None] | None:
         return self._asked(lambda sql: index.outline(sql, head))
@@ -66,6 +73,15 @@ class DuckIndex:
 
     def tally(self, selection: Selection, fields: Sequence[str], bucketing: Bucketing) -> Tally:
         return self._asked(lambda sql: counting.tally(sql, selection, fields, bucketing))
+
+    @contextmanager
+    def _undoing(self, *revisions: int) -> Iterator[None]:
+        """An entry may replace a newer one, or one that has findings."""
+        try:
+            yield
+        finally:
+            for frontier in (self._indexed, self._analyzed) if revisions else ():
+                frontier.retreat(min(revisions))
 
     def _read(self, question: Callable[[Sql], T]) -> T:
         return self._database.with_room(self._database.reading, question)

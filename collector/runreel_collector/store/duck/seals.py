@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from runreel_collector.store.base import TraceHead
 from runreel_collector.store.duck.database import Database
 from runreel_collector.store.duck.facts import first_revisions
+from runreel_collector.store.duck.frontier import Frontier
 from runreel_collector.store.duck.sql import among, insert
 from runreel_collector.store.seals import StoredSeal
 
@@ -18,6 +19,7 @@ class DuckSeals:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._sealed = Frontier(lambda: database.era)
 
     def add(self, seals: Sequence[StoredSeal]) -> None:
         with self._database.transaction() as sql:
@@ -39,14 +41,27 @@ class DuckSeals:
         return found
 
     def due(self, ended_before_ns: int, idle_before_ns: int, limit: int) -> list[TraceHead]:
-        query = f"""
-            SELECT trace_id, revision, received_ns, span_count FROM db.traces
-            ANTI JOIN db.seals USING (trace_id, revision)
-            LEFT JOIN (SELECT trace_id, revision, outcome FROM db.episodes)
-            USING (trace_id, revision)
-            WHERE span_count > 0
-            AND received_ns < if(outcome IS NULL, {idle_before_ns:d}, {ended_before_ns:d})
-            ORDER BY revision, trace_id LIMIT {limit:d}
-        """
-        with self._database.transaction() as sql:
-            return [TraceHead(*row) for row in sql.execute(query).fetchall()]
+        def look(after: int) -> tuple[list[TraceHead], int]:
+            later = f"revision > {after:d}"
+            unsealed = f"""
+                SELECT * FROM db.traces ANTI JOIN (SELECT * FROM db.seals WHERE {later})
+                USING (trace_id, revision) WHERE {later} AND span_count > 0
+            """
+            ends = f"""
+                SELECT (SELECT min(revision) FROM ({unsealed})),
+                    (SELECT max(revision) FROM db.traces WHERE {later})
+            """
+            ripe = f"""
+                SELECT trace_id, revision, received_ns, span_count FROM ({unsealed})
+                LEFT JOIN (SELECT trace_id, revision, outcome FROM db.episodes WHERE {later})
+                USING (trace_id, revision)
+                WHERE received_ns < if(outcome IS NULL, {idle_before_ns:d}, {ended_before_ns:d})
+                ORDER BY revision, trace_id LIMIT {limit:d}
+            """
+            with self._database.transaction() as sql:
+                [(first, last)] = sql.execute(ends).fetchall()
+                if first is None:
+                    return [], last or after
+                return [TraceHead(*row) for row in sql.execute(ripe).fetchall()], first - 1
+
+        return self._sealed.beyond(look)

@@ -51,6 +51,13 @@ def search(sql: Sql, query: IndexQuery) -> IndexPage:
 
 def _page(sql: Sql, query: IndexQuery, condition: Condition) -> tuple[int, _Page]:
     after, position = following(query)
+    if not _has_words(query.selection):
+        # Sorting alone lets DuckDB pass over the row groups that cannot reach the page.
+        hits = f"{_sortable(query)} WHERE {condition[0]}"
+        [(count,)] = sql.execute(f"SELECT count(*) FROM ({hits})", condition[1]).fetchall()
+        first = f"SELECT * FROM ({hits}) WHERE {after} ORDER BY {order_of(query)} LIMIT ?"
+        rows = sql.execute(first, [*condition[1], *position, query.limit]).fetchall()
+        return count, [(Position(*row[:3]), row[3]) for row in rows]
     # The search text is scanned once for both the count and the page.
     rows = sql.execute(
         f"""
