@@ -4,7 +4,7 @@
 # make check   only the linters and type checkers
 # make format  fix what the formatters can
 # make ui      build the pages
-# make bench   measure the server beside Phoenix and MLflow, then the SDK,
+# make bench   measure the server beside Phoenix and MLflow, then its stages, the SDK,
 #              gateway, detectors and comparisons; ARGS go to the first
 # make lock    pin requirements/ after a change to pyproject.toml; ARGS=--upgrade moves the pins
 
@@ -80,6 +80,7 @@ ui: $(NODE_MODULES) | $(VENV)
 
 bench: .venv/.run
 	UV=$(UV) $(BIN)/python benchmarks/server.py $(ARGS)
+	$(BIN)/python benchmarks/stages.py
 	$(BIN)/python benchmarks/sdk.py
 	$(BIN)/python benchmarks/gateway.py
 	$(BIN)/python benchmarks/detectors.py

@@ -22,6 +22,8 @@ from harness.results import Figures, Result, ratio
 WATCHERS = ("nobody", "list", "page")
 _SHORT_STEPS = 20
 _APPENDED = 40
+# The index rests from a long run for 25 s, so a shorter watch would miss the work that follows.
+_APPENDED_WHILE_LISTED = 200
 _BATCH = 2
 # Above those of the long episode and the warm-up.
 _FIRST_SEED = 10
@@ -38,7 +40,7 @@ def appending(long_steps: int) -> Result:
 
         def begin(steps: int, seed: int) -> Iterator[Span]:
             """Sends the episode's first steps, and gives more than will be appended."""
-            turns = (steps + len(WATCHERS) * _APPENDED) // 2 + 1
+            turns = (steps + len(WATCHERS) * _APPENDED_WHILE_LISTED) // 2 + 1
             spans = shapes.flat(shapes.runs(1, turns, seed))
             first = Load.of(itertools.islice(spans, steps))
             server.client.export(first.bodies)
@@ -47,11 +49,14 @@ def appending(long_steps: int) -> Result:
             return spans
 
         def measure(spans: Iterator[Span], watcher: str, length: str) -> None:
-            appended = Load.of(itertools.islice(spans, _APPENDED), batch=_BATCH)
+            count = _APPENDED_WHILE_LISTED if (watcher, length) == ("list", "long") else _APPENDED
+            appended = Load.of(itertools.islice(spans, count), batch=_BATCH)
             sent.update(appended.spans_by_trace)
-            stored_ms, figures[f"{watcher}_{length}_ms"] = _cpu_ms(server, appended, watcher)
+            stored_ms, listed_ms = _cpu_ms(server, appended, watcher)
+            figures[f"{watcher}_{length}_ms"] = stored_ms
             if watcher == "nobody":
                 figures[f"stored_{length}_ms"] = stored_ms
+                figures[f"nobody_{length}_ms"] = listed_ms
 
         for seed, watcher in enumerate(WATCHERS, _FIRST_SEED):
             measure(begin(_SHORT_STEPS, seed), watcher, "short")

@@ -9,10 +9,11 @@ from typing import Any
 
 from graphql import parse, print_ast, separate_operations
 
-from harness.client import Client
+from harness.client import BenchError, Client
 
 _PAGES = Path(__file__).parents[2] / "frontend" / "src"
 _BADGES = ("ReplayGrade", "Notes", "EpisodeMandates", "EpisodeSeal")
+_WAITING = {"wait: false": "wait: true", "findings: findingsIfReady": "... on Episode"}
 
 
 @cache
@@ -21,9 +22,19 @@ def operations() -> Mapping[str, str]:
     return {name: print_ast(one) for name, one in separate_operations(document).items()}
 
 
-def episode_list(client: Client, search: str | None = None) -> Any:
-    sort = {"key": "STARTED_AT", "descending": True}
+def list_query(*, waits: bool) -> str:
+    """The page's own, or the same with all that was acknowledged and every row's findings."""
     asked = operations()["EpisodeList"]
+    for page_s, script_s in _WAITING.items() if waits else ():
+        if page_s not in asked:
+            raise BenchError(f"The list page no longer asks with `{page_s}`.")
+        asked = asked.replace(page_s, script_s)
+    return asked
+
+
+def episode_list(client: Client, search: str | None = None, waits: bool = False) -> Any:
+    sort = {"key": "STARTED_AT", "descending": True}
+    asked = list_query(waits=waits)
     # The page counts a search's matches after it has shown the first rows.
     found = client.query(asked, first=50, sort=sort, filter={"query": search}, counted=not search)
     return found["episodes"]

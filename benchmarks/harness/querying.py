@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import random
 import statistics
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -49,33 +48,54 @@ def idle(store: BigStore) -> Result:
 
 
 def during_ingest(store: BigStore, added: int) -> Result:
+    """Adds that many spans while the pages ask, and as many again while a script does."""
+    runreel = Runreel()
     with store.copy_to_add_to() as (server, stored, bulk), ThreadPoolExecutor(1) as sender:
-        bodies = list(bulk.bodies_until(added))
-        began = time.perf_counter()
-        sending = sender.submit(timed_ms, Client(server.client.port).export, bodies)
-        figures: Figures = {"spans": stored.total()}
-        figures |= _browse(server.client, list(stored), lambda done: not (done and sending.done()))
-        figures["acknowledged_per_s"] = 1000 * bulk.spans / sending.result()
-        Runreel().await_queryable(server, stored + bulk.spans_by_trace)
-        figures["queryable_per_s"] = bulk.spans / (time.perf_counter() - began)
+
+        def while_sending(waits: bool) -> Figures:
+            before = bulk.spans
+            bodies = list(bulk.bodies_until(before + added))
+            sending = sender.submit(timed_ms, Client(server.client.port).export, bodies)
+            ids = list(stored)
+            found = _browse(server.client, ids, lambda done: not (done and sending.done()), waits)
+            found["acknowledged_per_s"] = 1000 * (bulk.spans - before) / sending.result()
+            runreel.await_queryable(server, stored + bulk.spans_by_trace)
+            runreel.await_analysed(server)
+            return found
+
+        figures: Figures = {"spans": stored.total(), **while_sending(waits=False)}
+        figures |= {f"waiting_{name}": value for name, value in while_sending(waits=True).items()}
         figures["peak_mb"] = server.tree.peak_mb()
     return Result(figures)
 
 
-def _browse(client: Client, trace_ids: list[str], goes_on: Callable[[int], bool]) -> Figures:
+def _browse(
+    client: Client, trace_ids: list[str], goes_on: Callable[[int], bool], waits: bool = False
+) -> Figures:
     """Lists, filters and opens by turns. No episode is opened twice while there are others."""
-    unopened = itertools.cycle(random.Random(0).sample(trace_ids, len(trace_ids)))
+    unopened = itertools.cycle(random.Random(waits).sample(trace_ids, len(trace_ids)))
     filters: Iterator[str] = itertools.cycle(FILTERS)
     times_ms: defaultdict[str, list[float]] = defaultdict(list)
+    pages = []
+
+    def listed(search: str | None) -> None:
+        pages.append(page_queries.episode_list(client, search, waits))
+
     while goes_on(len(times_ms["list"])):
-        times_ms["list"].append(timed_ms(page_queries.episode_list, client))
-        times_ms["filter"].append(timed_ms(page_queries.episode_list, client, next(filters)))
+        times_ms["list"].append(timed_ms(listed, None))
+        times_ms["filter"].append(timed_ms(listed, next(filters)))
         trace_id = next(unopened)
         times_ms["open"].append(timed_ms(page_queries.episode_page, client, trace_id))
         times_ms["badges"].append(timed_ms(page_queries.badges, client, trace_id))
     figures: Figures = {"rounds": len(times_ms["list"])}
     for name, times in times_ms.items():
         figures |= {f"{name}_median_ms": statistics.median(times), f"{name}_p95_ms": p95(times)}
+    if not waits:
+        lists, filtered = pages[::2], pages[1::2]
+        unchecked = [sum(not row["findings"] for row in page["nodes"]) for page in lists]
+        figures["pending_p95"] = p95([page["pendingCount"] for page in lists])
+        figures["filter_pending_most"] = max(page["pendingCount"] for page in filtered)
+        figures["unchecked_p95"] = p95(unchecked)
     return figures
 
 

@@ -89,11 +89,25 @@ _ALONE = {
             "absent_word_ms": "absent word, median ms",
         },
     ),
-    "busy": ("During ingest", _BROWSING | {"acknowledged_per_s": "spans acknowledged a second"}),
+    "busy": (
+        "During ingest",
+        _BROWSING
+        | {
+            "pending_p95": "episodes that a list said it was behind on, p95",
+            "unchecked_p95": "its rows still without findings, p95",
+            "filter_pending_most": "episodes that a filter said it was behind on, at most",
+            "acknowledged_per_s": "spans acknowledged a second",
+        }
+        | {
+            f"waiting_{action}_{statistic}_ms": f"{action} that waits, {statistic} ms"
+            for action in ("list", "filter")
+            for statistic in ("median", "p95")
+        },
+    ),
     "append": (
         "Appending",
         {
-            f"{case}_{length}_ms": f"{length} episode, {how}, CPU ms an append"
+            f"{case}_{length}_ms": f"{length} episode, {how.partition(',')[0]}, CPU ms an append"
             for case, how in APPENDS.items()
             for length in ("short", "long")
         },

@@ -13,13 +13,14 @@ NOT_MEASURED = "not measured"
 APPENDS = {
     "stored": "until stored",
     "nobody": "listed once at the end",
-    "list": "the list watching",
+    "list": "the list watching, its row up to 25 s behind",
     "page": "its page watching",
 }
 _HOLDS = {"at least": operator.ge, "at most": operator.le, "under": operator.lt}
 _MILLION = 1_000_000
 # Spans in the main workload. In fewer, fixed costs and the size of an empty store decide.
 _MAIN = 5000
+_OTHER = 800
 
 Row = tuple[str, str, str, str]
 
@@ -103,6 +104,15 @@ def _footprint(judge: _Judge) -> Iterator[Row]:
         (judge.times("http.disk_bytes", "mlflow"), "of MLflow's", 0.1),
     ):
         yield _at_size(_row("Disk", value, unit, "at most", limit), judge.spans("http"), _MAIN)
+    for part in ("openinference", "agents", "chat"):
+        figure, measure = f"{part}.disk_bytes", f"Disk, `{part}`"
+        shares = [judge.times(figure, peer) for peer in ("phoenix", "mlflow")]
+        share = None if None in shares else max(filter(None, shares))
+        for row in (
+            _row(measure, judge.figure(figure), "bytes a span", "at most", 1500),
+            _row(measure, share, "of either peer's", "at most", 0.1),
+        ):
+            yield _at_size(row, judge.spans(part), _OTHER)
     row = _row(
         "Disk at 1M spans", judge.figure("scale.disk_bytes"), "bytes a span", "at most", 1500
     )
@@ -127,7 +137,15 @@ def _queries(judge: _Judge) -> Iterator[Row]:
     actions = ("list", "filter", "open")
     for measure, name, limit_ms in (
         *((f"{action}, p95", f"queries.{action}_p95_ms", 100) for action in actions),
-        *((f"{action} during ingest, p95", f"busy.{action}_p95_ms", 250) for action in actions),
+        ("open during ingest, p95", "busy.open_p95_ms", 250),
+        *(
+            (f"{action} that may be behind, during ingest, p95", f"busy.{action}_p95_ms", 250)
+            for action in ("list", "filter")
+        ),
+        *(
+            (f"{action} that waits, during ingest, p95", f"busy.waiting_{action}_p95_ms", 250)
+            for action in ("list", "filter")
+        ),
         ("overview page", "queries.overview_ms", 500),
         ("search for a word in the newest tenth", "queries.recent_word_ms", 1000),
         ("search for an absent word", "queries.absent_word_ms", 3000),

@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 def harness():
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(ROOT / "benchmarks")
-        names = ("bulk", "loads", "ours", "report", "results", "shapes")
+        names = ("bulk", "loads", "ours", "page_queries", "report", "results", "shapes")
         return SimpleNamespace(**{n: importlib.import_module(f"harness.{n}") for n in names})
 
 
@@ -93,7 +93,8 @@ def test_the_large_store_repeats_no_text_and_plants_words_only_late(harness):
 def test_its_own_queries_fit_the_schema(harness):
     schema = build_schema((ROOT / "api/schema.graphql").read_text())
     ours = harness.ours
-    for query in (ours.LIST, ours._FLAGGED, ours._SEALING, ours._SPAN_COUNTS, ours._RAW):
+    waiting = harness.page_queries.list_query(waits=True)
+    for query in (waiting, ours.LIST, ours._FLAGGED, ours._SEALING, ours._SPAN_COUNTS, ours._RAW):
         assert validate(schema, parse(query)) == []
 
 
