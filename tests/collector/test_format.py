@@ -73,6 +73,11 @@ KEPT_NOTES = [
 ]
 # format-3.duckdb.gz is the second file, upgraded, sealed with this key, pinned and deleted from.
 KEPT_KEY = "51f34891beeb2e019a1fe0e324f3e1a51388998245775912339f782a4d6d9658"
+# format-4.duckdb.gz is the third, with these two added. The second borrows from the first.
+KEPT_TURNS = [
+    span(1, letters * 16, attributes={"history": json.dumps(HISTORY), "long": "word " * 1000})
+    for letters in ("01", "02")
+]
 
 
 def alter(folder, statement):
@@ -93,7 +98,7 @@ def test_a_store_of_format_1_takes_notes_unless_its_upgrade_fails(tmp_path):
     (tmp_path / "runreel.duckdb").write_bytes(gzip.decompress(KEPT_STORE.read_bytes()))
     alter(tmp_path, "CREATE TABLE alerts (in_the_way INT)")
     tables = alter(tmp_path, "SHOW TABLES")
-    with pytest.raises(StoreError, match="from format 1 to 3, so it was left as it was"):
+    with pytest.raises(StoreError, match="from format 1 to 4, so it was left as it was"):
         DuckStore(tmp_path)
     assert alter(tmp_path, "SHOW TABLES") == tables
 
@@ -106,10 +111,10 @@ def test_a_store_of_format_1_takes_notes_unless_its_upgrade_fails(tmp_path):
 
 def test_an_upgrade_that_fails_at_its_last_table_changes_nothing(tmp_path):
     (tmp_path / "runreel.duckdb").write_bytes(gzip.decompress(KEPT_STORE_2.read_bytes()))
-    alter(tmp_path, "CREATE TABLE deletions (in_the_way INT)")
+    alter(tmp_path, "CREATE TABLE loans (in_the_way INT)")
     state = "FROM (SHOW TABLES), meta, spans, notes ORDER BY ALL"
     before = alter(tmp_path, state)
-    with pytest.raises(StoreError, match="from format 2 to 3, so it was left as it was"):
+    with pytest.raises(StoreError, match="from format 2 to 4, so it was left as it was"):
         DuckStore(tmp_path)
     assert alter(tmp_path, state) == before
 
@@ -125,6 +130,9 @@ def test_a_store_of_each_later_format_opens_whole(tmp_path, version):
             assert (standing.state, standing.is_trusted) == (SealState.INTACT, True)
             assert store.lifetime.pinned([TRACE]) == {TRACE}
             assert store.lifetime.deletions() == [Deletion(23, Reason.USER, 1, 1, 22, 22)]
+        if version >= 4:
+            for turn in KEPT_TURNS:
+                assert store.read([turn.trace_id])[0].spans == [turn]
         [trace] = store.read([TRACE])
         assert exact([trace.spans, trace.logs]) == exact([[KEPT_SPAN], [KEPT_LOG]])
         assert store.notes.of_trace(TRACE) == KEPT_NOTES
@@ -132,7 +140,7 @@ def test_a_store_of_each_later_format_opens_whole(tmp_path, version):
         store.use_index("1", "1")
         alerts = store.alerts
         assert alerts.use_rules(["sent", "owed"], 99) == {"sent": 20, "owed": 20}
-        assert alerts.unchecked("sent", 0, 2**62, 99, 9) == []
+        assert TRACE not in [head.trace_id for head in alerts.unchecked("sent", 0, 2**62, 99, 9)]
         assert alerts.recall("owed", '["desk", ""]') == {'[null, "pay"]': TRACE}
         assert not alerts.enqueue("sent", TRACE, "{}", 99)
         assert alerts.claim("sent", 99, 100) is None
@@ -187,11 +195,11 @@ def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
     alter(
         tmp_path,
         "PRAGMA disable_checkpoint_on_shutdown; "
-        "UPDATE meta SET value = '4' WHERE name = 'format_version'",
+        "UPDATE meta SET value = '5' WHERE name = 'format_version'",
     )
     before = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
     assert len(before) == 2
-    with pytest.raises(StoreError, match=r"newer Runreel \(format 4; this one reads format 3\)"):
+    with pytest.raises(StoreError, match=r"newer Runreel \(format 5; this one reads format 4\)"):
         DuckStore(tmp_path)
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
 

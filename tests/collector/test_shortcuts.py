@@ -56,7 +56,7 @@ def on_disk(store, trace_id=TRACE):
 def test_appending_to_a_trace_reads_none_of_it(store, monkeypatch):
     store.write([pack([span(1)])], 1)
     with monkeypatch.context() as patched:
-        patched.setattr(facts, "_Known", None)
+        patched.setattr(facts.Known, "__init__", None)
         store.write([pack([span(1), span(2)])], 2)
         [remembered] = store.read([TRACE])
     assert [remembered] == on_disk(store)

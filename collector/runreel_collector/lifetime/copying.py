@@ -67,11 +67,11 @@ def batches(holdings: Sequence[Holding]) -> Iterator[list[str]]:
     span_count = weight = 0
     for one in sorted(holdings, key=lambda one: one.revision):
         span_count += one.span_count
-        weight += one.weight
+        weight += (whole := one.weight + one.borrowed_weight)
         is_full = len(batch) == _BATCH_TRACES or span_count > _BATCH_SPANS or weight > _BATCH_BYTES
         if batch and is_full:
             yield batch
-            batch, span_count, weight = [], one.span_count, one.weight
+            batch, span_count, weight = [], one.span_count, whole
         batch.append(one.trace_id)
     if batch:
         yield batch

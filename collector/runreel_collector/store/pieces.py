@@ -36,6 +36,10 @@ def digest_of(packed: bytes) -> bytes:
     return sha256(packed).digest()[:DIGEST_BYTES]
 
 
+def keys_in(digests: bytes) -> list[bytes]:
+    return _KEY.findall(digests)
+
+
 def cut(text: str, start: int = 0) -> Iterator[str]:
     """Cuts depend only on what precedes them, so appending leaves the earlier pieces alone."""
     # Finding one character is far quicker than the pattern's own search.
@@ -62,10 +66,10 @@ _NO_OPENING = Opening("", b"", {})
 class PieceWriter:
     """Collects the pieces of one trace. `openings` are the last by name, and may be shared."""
 
-    def __init__(self, openings: dict[str, Opening] | None = None) -> None:
+    def __init__(self, openings: dict[str, Opening]) -> None:
         self.pieces: dict[bytes, bytes] = {}
         self._text_digests: dict[str, bytes] = {}
-        self._openings = {} if openings is None else openings
+        self._openings = openings
 
     def piece(self, packed: bytes) -> Ext:
         return Ext(PIECE, self._keep(packed))
@@ -95,7 +99,7 @@ class PieceWriter:
             opening, digests = "", b""
         elif digests and pieces is not self.pieces:
             # The earlier request may never be stored, so this one carries them too.
-            self.pieces.update({key: pieces[key] for key in _KEY.findall(digests)})
+            self.pieces.update({key: pieces[key] for key in keys_in(digests)})
         *whole, last = cut(text, len(opening))
         if whole:
             digests += b"".join(map(self._keep_text, whole))
@@ -139,7 +143,7 @@ class PieceReader:
         if code != JOINED_TEXT:
             raise ValueError(f"unknown extension type {code}")
         if digests not in self._texts:
-            keys, known = _KEY.findall(digests), self._values.get
+            keys, known = keys_in(digests), self._values.get
             self._texts[digests] = "".join([known(key) or self._value(key) for key in keys])
         return self._texts[digests]
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from runreel_collector.store.base import StoredTrace, TraceHead
-from runreel_collector.store.duck import facts
+from runreel_collector.store.duck import adding, facts
 from runreel_collector.store.duck.alerts import DuckAlerts
 from runreel_collector.store.duck.changes import DuckChanges
 from runreel_collector.store.duck.database import Database
@@ -15,7 +15,7 @@ from runreel_collector.store.duck.found import Found
 from runreel_collector.store.duck.indexed import DuckIndex
 from runreel_collector.store.duck.lifetime import DuckLifetime
 from runreel_collector.store.duck.notes import DuckNotes
-from runreel_collector.store.duck.recent import Recent, Written
+from runreel_collector.store.duck.recent import Memory, Recent
 from runreel_collector.store.duck.seals import DuckSeals
 from runreel_collector.store.duck.sql import Sql
 from runreel_collector.store.packing import Delivery
@@ -38,13 +38,13 @@ class DuckStore(DuckIndex):
         self._found = Found(lambda: self._database.era)
 
     def write(self, deliveries: Sequence[Delivery], received_ns: int) -> None:
-        def write(sql: Sql) -> tuple[list[Written], int, int]:
-            era = self._database.era
-            remembered, last = self._recent.take(id for one in deliveries for id in one)
-            return *facts.write(sql, deliveries, lambda _: received_ns, remembered, last), era
+        def write(sql: Sql) -> Memory:
+            memory = self._recent.take(id for one in deliveries for id in one)
+            adding.add(sql, deliveries, lambda _: received_ns, memory)
+            return memory
 
         with self._writing_facts, self._found.writing(id for one in deliveries for id in one):
-            self._recent.give(*self._database.with_room(self._database.transaction, write))
+            self._recent.give(self._database.with_room(self._database.transaction, write))
 
     def read(self, trace_ids: Sequence[str]) -> list[StoredTrace]:
         traces = {

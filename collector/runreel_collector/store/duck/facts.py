@@ -1,40 +1,22 @@
-"""Writing and reading spans and log records.
+"""Reading spans and log records.
 
-Each commit has the next revision number, and tables are in that order. A trace's rows lie between
-its first and last revision, so DuckDB's own row-group statistics do the work of an index.
+Tables are in the order of their commits. A trace's rows lie between its first and last revision,
+so DuckDB's own row-group statistics do the work of an index.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 
 from runreel_collector.store.base import DamagedTraceError, StoredTrace, TraceHead
-from runreel_collector.store.duck.bulk import insert_tuples
-from runreel_collector.store.duck.recent import Written
+from runreel_collector.store.duck import loans
 from runreel_collector.store.duck.sql import Sql, among
-from runreel_collector.store.packing import Delivery, PackedTrace, Row, Unpacker
+from runreel_collector.store.packing import PackedTrace, Row, Unpacker
 
 _ID_CHARS = 32
-_PIECE_COLUMNS = {"trace_id": "VARCHAR", "revision": "BIGINT", "key": "BLOB", "record": "BLOB"}
-_ROW_COLUMNS = {
-    "trace_id": "VARCHAR",
-    "revision": "BIGINT",
-    "position": "INTEGER",
-    "key": "BLOB",
-    "time_ns": "UBIGINT",
-    "record": "BLOB",
-}
-_TRACE_COLUMNS = {
-    "trace_id": "VARCHAR",
-    "first_revision": "BIGINT",
-    "revision": "BIGINT",
-    "received_ns": "BIGINT",
-    "span_count": "BIGINT",
-}
 
 
-class _Known:
+class Known:
     """Those of some traces that are stored already, and a condition that finds their rows."""
 
     def __init__(self, sql: Sql, trace_ids: Sequence[str]) -> None:
@@ -58,90 +40,6 @@ def last_revision(sql: Sql) -> int:
     return int(revision)
 
 
-def write(
-    sql: Sql,
-    deliveries: Sequence[Delivery],
-    received_ns: Callable[[str], int],
-    remembered: Mapping[str, Written] | None = None,
-    last: int | None = None,
-) -> tuple[list[Written], int]:
-    """Gives the traces and the last revision as they will be once this is committed."""
-    traces = dict(remembered or {})
-    traces |= _recalled(sql, list({id for one in deliveries for id in one} - traces.keys()))
-    last = last_revision(sql) if last is None else last
-    revision = last + 1
-    replaced = {id: one.head.revision for id, one in traces.items()}
-    parts = _new_parts(deliveries, traces, revision)
-    _insert_parts(sql, parts, revision)
-
-    if grown := [id for id in parts if id in replaced]:
-        oldest = min(replaced[id] for id in grown)
-        sql.execute(f"DELETE FROM db.traces WHERE revision >= {oldest} AND {among(grown)}")
-    new_heads = []
-    for id, part in parts.items():
-        one = traces[id]
-        # Not the rows that are there: a seal must be able to tell one that was put in by hand.
-        span_count = one.head.span_count + len(part.spans)
-        head = one.head = TraceHead(id, revision, received_ns(id), span_count)
-        one.add(part)
-        new_heads.append((id, one.first_revision, revision, head.received_ns, head.span_count))
-    insert_tuples(sql, "traces", _TRACE_COLUMNS, new_heads)
-    return [one for one in traces.values() if one.head.revision], revision if parts else last
-
-
-def _recalled(sql: Sql, trace_ids: Sequence[str]) -> dict[str, Written]:
-    if not trace_ids or not (known := _Known(sql, trace_ids)).heads:
-        return {}
-    traces = {id: Written(head, known.first_revisions[id]) for id, head in known.heads.items()}
-    selects = (
-        f"SELECT trace_id, '{name}_keys', list(key) FROM db.{name}s WHERE {known.where} GROUP BY 1"
-        for name in ("span", "log", "piece")
-    )
-    for id, name, keys in sql.execute(" UNION ALL ".join(selects)).fetchall():
-        getattr(traces[id], name).update(keys)
-    return traces
-
-
-def _new_parts(
-    deliveries: Sequence[Delivery], traces: dict[str, Written], revision: int
-) -> dict[str, PackedTrace]:
-    """What each trace lacks. Its keys are added to `traces`, and so is a new trace."""
-    parts: defaultdict[str, PackedTrace] = defaultdict(PackedTrace)
-    for delivery in deliveries:
-        for id, arrived in delivery.items():
-            if (one := traces.get(id)) is None:
-                one = traces[id] = Written(TraceHead(id, 0, 0, 0), revision, parts=[])
-            spans, logs = _unseen(arrived.spans, one.span_keys), _unseen(arrived.logs, one.log_keys)
-            if spans or logs:
-                part, seen = parts[id], one.piece_keys
-                part.spans.extend(spans)
-                part.logs.extend(logs)
-                part.pieces.update({k: v for k, v in arrived.pieces.items() if k not in seen})
-                seen.update(arrived.pieces)
-    return parts
-
-
-def _unseen(rows: Sequence[Row], seen: set[bytes]) -> list[Row]:
-    unseen = []
-    for row in rows:
-        if row.key not in seen:
-            seen.add(row.key)
-            unseen.append(row)
-    return unseen
-
-
-def _insert_parts(sql: Sql, parts: Mapping[str, PackedTrace], revision: int) -> None:
-    for table in ("spans", "logs"):
-        rows = [
-            (id, revision, position, row.key, row.time_ns, row.record)
-            for id, part in parts.items()
-            for position, row in enumerate(getattr(part, table))
-        ]
-        insert_tuples(sql, table, _ROW_COLUMNS, rows)
-    pieces = [(id, revision, *one) for id, part in parts.items() for one in part.pieces.items()]
-    insert_tuples(sql, "pieces", _PIECE_COLUMNS, pieces)
-
-
 def read(sql: Sql, trace_ids: Sequence[str]) -> list[StoredTrace]:
     return [unpacked(head, [records]) for head, records in packed(sql, trace_ids)]
 
@@ -161,11 +59,11 @@ def unpacked(head: TraceHead, parts: Sequence[PackedTrace]) -> StoredTrace:
 
 def packed(sql: Sql, trace_ids: Sequence[str]) -> list[tuple[TraceHead, PackedTrace]]:
     """The rows as they are, so that even a damaged trace can be moved."""
-    known = _Known(sql, trace_ids)
+    known = Known(sql, trace_ids)
     if not (traces := {trace_id: PackedTrace() for trace_id in known.heads}):
         return []
-    pieces = f"SELECT trace_id, key, record FROM db.pieces WHERE {known.where}"
-    for trace_id, key, record in sql.execute(pieces).fetchall():
+    own = sql.execute(f"SELECT trace_id, key, record FROM db.pieces WHERE {known.where}").fetchall()
+    for trace_id, key, record in (*own, *loans.borrowed(sql, known.where)):
         traces[trace_id].pieces[key] = record
     for table in ("spans", "logs"):
         columns = "revision, position, trace_id, key, time_ns, record"
@@ -176,11 +74,11 @@ def packed(sql: Sql, trace_ids: Sequence[str]) -> list[tuple[TraceHead, PackedTr
 
 
 def heads(sql: Sql, trace_ids: Sequence[str]) -> dict[str, TraceHead]:
-    return _Known(sql, trace_ids).heads
+    return Known(sql, trace_ids).heads
 
 
 def span_ids(sql: Sql, trace_id: str) -> set[str]:
-    where = _Known(sql, [trace_id]).where
+    where = Known(sql, [trace_id]).where
     return {
         key.hex() for (key,) in sql.execute(f"SELECT key FROM db.spans WHERE {where}").fetchall()
     }
@@ -188,7 +86,7 @@ def span_ids(sql: Sql, trace_id: str) -> set[str]:
 
 def first_revisions(sql: Sql, trace_ids: Sequence[str]) -> dict[str, int]:
     """Whatever was read at an earlier revision is of a trace that has since been deleted."""
-    return _Known(sql, trace_ids).first_revisions
+    return Known(sql, trace_ids).first_revisions
 
 
 def find(sql: Sql, prefix: str, limit: int) -> list[TraceHead]:

@@ -52,7 +52,13 @@ CREATE TABLE db.deletions (
     revision BIGINT NOT NULL
 );
 """
-_STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
+_FORMAT_4 = """
+CREATE TABLE db.loans (
+    trace_id VARCHAR NOT NULL, revision BIGINT NOT NULL, sources BIGINT[] NOT NULL,
+    keys BLOB NOT NULL USING COMPRESSION zstd, size_bytes BIGINT NOT NULL
+);
+"""
+_STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3, _FORMAT_4)
 
 FORMAT_VERSION = len(_STEPS)
 

@@ -42,22 +42,26 @@ _COLUMNS = {
     "outline": "VARCHAR",
     "waterfall": "VARCHAR",
 }
-_COMPRESSED = ("shown", "waterfall")
-TABLES = ("episodes", "texts")
+_COMPRESSED = ("shown", "waterfall", "lines", "origins")
+TABLES = {"episodes": _COLUMNS, **texts.COLUMNS}
 
 
 def use(sql: Sql, version: str, analyzer: str) -> None:
-    definition = ", ".join(
-        f"{name} {kind}" + (" USING COMPRESSION zstd" if name in _COMPRESSED else "")
-        for name, kind in _COLUMNS.items()
-    )
-    # A change to the table or to what a row shows rebuilds the index by itself.
-    shape = f"{definition}; {texts.DEFINITION}; {shape_shown()}"
-    if _changes(sql, "index_version", f"{version}; {shape}"):
-        sql.execute(f"CREATE OR REPLACE TABLE db.episodes ({definition})")
-        sql.execute(f"CREATE OR REPLACE TABLE db.texts ({texts.DEFINITION})")
+    definitions = [_definition(table, columns) for table, columns in TABLES.items()]
+    # A change to a table or to what a row shows rebuilds the index by itself.
+    if _changes(sql, "index_version", "; ".join([version, *definitions, shape_shown()])):
+        for definition in definitions:
+            sql.execute(f"CREATE OR REPLACE TABLE {definition}")
     if _changes(sql, "index_analyzer", analyzer):
         sql.execute("UPDATE db.episodes SET severity = NULL")
+
+
+def _definition(table: str, columns: dict[str, str]) -> str:
+    each = (
+        f"{name} {kind}" + (" USING COMPRESSION zstd" if name in _COMPRESSED else "")
+        for name, kind in columns.items()
+    )
+    return f"db.{table} ({', '.join(each)})"
 
 
 def _changes(sql: Sql, name: str, value: str) -> bool:
@@ -115,5 +119,8 @@ def write(sql: Sql, entries: Sequence[IndexEntry]) -> None:
         _COLUMNS,
         [row_of(e) | {"start_ns": str(e.summary.start_ns)} for e in entries],
     )
-    texts.remove(sql, {id: revision for id, revision in before.items() if revision != now[id]})
-    texts.add(sql, [e for e in entries if before.get(e.head.trace_id) != e.head.revision])
+    texts.write(
+        sql,
+        [e for e in entries if before.get(e.head.trace_id) != e.head.revision],
+        replaced={id: revision for id, revision in before.items() if revision != now[id]},
+    )

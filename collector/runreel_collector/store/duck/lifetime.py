@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from runreel_collector.store.duck import facts, moving, rewriting
+from runreel_collector.store.duck import facts, loans, moving, rewriting, texts
 from runreel_collector.store.duck.changes import touch
 from runreel_collector.store.duck.database import Database
 from runreel_collector.store.duck.sql import Sql, among, insert, tables
@@ -48,13 +48,18 @@ class DuckLifetime:
             f"SELECT trace_id, {time} AS time_ns, {weight} AS weight FROM db.{table} WHERE {chosen}"
             for table, time in times.items()
         )
+        loaned = chosen if weigh else "false"
         query = f"""
             SELECT trace_id, revision, received_ns, span_count,
                 if(last_ns BETWEEN {EARLIEST_TIME_NS} AND received_ns, last_ns, received_ns) AS day,
-                trace_id IN (SELECT trace_id FROM db.pins), coalesce(weight, 0)
+                trace_id IN (SELECT trace_id FROM db.pins), coalesce(weight, 0),
+                coalesce(borrowed, 0)
             FROM (SELECT * FROM db.traces WHERE {chosen}) LEFT JOIN (
                 SELECT trace_id, max(time_ns)::HUGEINT AS last_ns, sum(weight) AS weight
                 FROM ({rows}) GROUP BY trace_id
+            ) USING (trace_id) LEFT JOIN (
+                SELECT trace_id, sum(size_bytes) AS borrowed
+                FROM db.loans WHERE {loaned} GROUP BY trace_id
             ) USING (trace_id)
             WHERE {"true" if before_ns is None else f"day < {before_ns:d}"} ORDER BY day, trace_id
         """
@@ -152,7 +157,12 @@ def _log(sql: Sql, deletions: Sequence[Deletion], revision: int) -> None:
 
 
 def _remove(sql: Sql, gone: Sequence[Holding]) -> None:
-    chosen = among([one.trace_id for one in gone])
+    trace_ids = [one.trace_id for one in gone]
+    chosen = among(trace_ids)
+    loans.hand_over(sql, trace_ids)
+    # An index that an earlier version made has none.
+    if "chunks" in tables(sql):
+        texts.remove(sql, trace_ids)
     # Found by their column, so that a table that is added later cannot be forgotten here.
     for table in set(tables(sql, having="trace_id")) - {"reviews"}:
         quoted = table.replace('"', '""')

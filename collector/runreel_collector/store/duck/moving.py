@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from runreel_collector.store.duck import facts
+from runreel_collector.store.duck import adding, facts
 from runreel_collector.store.duck.changes import touch
+from runreel_collector.store.duck.recent import Memory
 from runreel_collector.store.duck.sql import Sql, among, insert
 from runreel_collector.store.lifetime import Bundle, RaisedAlert, Remembered
 from runreel_collector.store.notes import Note, Verdict
@@ -61,7 +62,8 @@ def write(sql: Sql, bundles: Sequence[Bundle]) -> None:
     received_ns = {one.head.trace_id: one.head.received_ns for one in bundles}
     for head in facts.heads(sql, list(received_ns)).values():
         received_ns[head.trace_id] = max(received_ns[head.trace_id], head.received_ns)
-    facts.write(sql, [{one.head.trace_id: one.records for one in bundles}], received_ns.__getitem__)
+    delivery = {one.head.trace_id: one.records for one in bundles}
+    adding.add(sql, [delivery], received_ns.__getitem__, Memory())
 
     heads = facts.heads(sql, list(received_ns))
     rows: defaultdict[str, list[object]] = defaultdict(list)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from runreel_collector.store.base import TraceHead
+from runreel_collector.store.duck.loans import Shelf
 from runreel_collector.store.packing import PackedTrace
 
 _MAX_BYTES = 24 * 2**20
@@ -43,8 +44,18 @@ class Written:
         return _BYTES_A_TRACE + self.record_bytes + keys * _BYTES_A_KEY
 
 
+@dataclass
+class Memory:
+    """What one write starts from. An empty one is always right."""
+
+    traces: dict[str, Written] = field(default_factory=dict)
+    last_revision: int | None = None
+    shelf: Shelf = field(default_factory=Shelf)
+    era: int = 0
+
+
 class Recent:
-    """The one writer takes a trace out to change it, and gives it back once that is committed.
+    """The one writer takes out what it changes, and gives it back once that is committed.
 
     So a reader sees only what is committed, and a failed write leaves nothing wrong behind.
     `era` changes whenever anything but that writer may have changed the facts.
@@ -57,23 +68,24 @@ class Recent:
         self._traces: OrderedDict[str, Written] = OrderedDict()
         self._size_bytes = 0
         self._last_revision: int | None = None
+        self._shelf = Shelf()
 
-    def take(self, trace_ids: Iterable[str]) -> tuple[dict[str, Written], int | None]:
-        """Those that are remembered, and the last revision."""
+    def take(self, trace_ids: Iterable[str]) -> Memory:
         with self._lock:
             self._expire()
             taken = {id: one for id in trace_ids if (one := self._traces.pop(id, None))}
             self._size_bytes -= sum(one.size_bytes for one in taken.values())
-            revision, self._last_revision = self._last_revision, None
-            return taken, revision
+            memory = Memory(taken, self._last_revision, self._shelf, self._era)
+            self._last_revision, self._shelf = None, Shelf()
+            return memory
 
-    def give(self, traces: Iterable[Written], last_revision: int, era: int) -> None:
+    def give(self, memory: Memory) -> None:
         with self._lock:
             self._expire()
-            if era != self._era:
+            if memory.era != self._era:
                 return
-            self._last_revision = last_revision
-            for one in traces:
+            self._last_revision, self._shelf = memory.last_revision, memory.shelf
+            for one in memory.traces.values():
                 self._traces[one.head.trace_id] = one
                 self._size_bytes += one.size_bytes
             while self._size_bytes > _MAX_BYTES and len(self._traces) > 1:
@@ -87,5 +99,6 @@ class Recent:
 
     def _expire(self) -> None:
         if self._era != (era := self._era_now()):
-            self._era, self._size_bytes, self._last_revision = era, 0, None
+            self._era, self._size_bytes = era, 0
+            self._last_revision, self._shelf = None, Shelf()
             self._traces.clear()

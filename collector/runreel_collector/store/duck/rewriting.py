@@ -25,13 +25,14 @@ from runreel_collector.store.lifetime import NoRoomError
 # In `meta` from a deletion until the next rewrite.
 UNERASED = "unerased"
 
-# The large tables, which are copied while writes go on. The first three only grow at the end.
-_APPENDED = ("spans", "logs", "pieces")
-# For the others, what tells that a row is still the same.
+# The large tables, which are copied while writes go on. These only grow at the end.
+_APPENDED = ("spans", "logs", "pieces", "loans")
+# For the others, what tells that a row is still the same. The first column finds it.
 _IDENTITIES = {
     "seals": ("trace_id", "revision", "sealed_ns"),
     "episodes": ("trace_id", "revision", "severity"),
-    "texts": ("trace_id", "revision"),
+    "texts": ("trace_id", "revision", "part", "chunk"),
+    "chunks": ("chunk", "digest"),
 }
 # Left free, so that the copy does not take the room that ingest needs meanwhile.
 _SPARE_BYTES = 32 * 10**6
@@ -103,7 +104,7 @@ def _catch_up(sql: Sql, revision: int) -> None:
     for table in tables(sql):
         if table in _APPENDED:
             if has_deleted_rows:
-                sql.execute(f"DELETE FROM copy.{table} WHERE trace_id IN ({gone})")
+                _delete_from_copy(sql, table, f"copied.trace_id IN ({gone})")
             _copy(sql, table, f"WHERE revision > {revision:d}")
         elif columns := _IDENTITIES.get(table):
             same = " AND ".join(f"live.{c} IS NOT DISTINCT FROM copied.{c}" for c in columns)
@@ -113,14 +114,30 @@ def _catch_up(sql: Sql, revision: int) -> None:
             )
             # Named first, so that the wide columns are read only where something is new.
             missing = f"ANTI JOIN copy.{table} AS copied ON {same}"
-            new = sql.execute(f"SELECT DISTINCT trace_id FROM db.{table} AS live {missing}")
-            if trace_ids := ", ".join(literal(trace_id) for (trace_id,) in new.fetchall()):
-                _copy(sql, table, f"{missing} WHERE live.trace_id IN ({trace_ids})")
+            new = sql.execute(f"SELECT DISTINCT {columns[0]} FROM db.{table} AS live {missing}")
+            if names := ", ".join(literal(str(name)) for (name,) in new.fetchall()):
+                _copy(sql, table, f"{missing} WHERE live.{columns[0]} IN ({names})")
         else:
             _copy(sql, table)
     sql.execute("DROP TABLE copy.copied")
     if not has_deleted_rows:
         sql.execute("DELETE FROM copy.meta WHERE name = ?", [UNERASED])
+
+
+def _delete_from_copy(sql: Sql, table: str, is_gone: str) -> None:
+    if table != "pieces":
+        sql.execute(f"DELETE FROM copy.{table} AS copied WHERE {is_gone}")
+        return
+    # What a deleted trace had lent is still there, as a borrower's.
+    same = "live.revision = copied.revision AND live.key = copied.key"
+    sql.execute(
+        f"DELETE FROM copy.pieces AS copied WHERE {is_gone} "
+        f"AND NOT EXISTS (SELECT 1 FROM db.pieces AS live WHERE {same})"
+    )
+    sql.execute(
+        "UPDATE copy.pieces AS copied SET trace_id = live.trace_id "
+        f"FROM db.pieces AS live WHERE {is_gone} AND {same}"
+    )
 
 
 def live_bytes(database: Database) -> int:

@@ -88,7 +88,7 @@ def _early_page(sql: Sql, query: IndexQuery) -> _Page | None:
             return None
         among_first = (f"trace_id IN (SELECT trace_id FROM ({first}))", [*values, *position])
         condition = joined(
-            " AND ", [among_first, *words(query.selection, texts.holding(*revisions))]
+            " AND ", [among_first, *words(query.selection, texts.holding(sql, *revisions))]
         )
         if len(page := _page(sql, query, condition)[1]) == query.limit:
             return page
@@ -116,7 +116,7 @@ def matching(sql: Sql, selection: Selection) -> Condition:
         return plain
     bounds = f"SELECT min(revision), max(revision) FROM db.episodes WHERE {plain[0]}"
     [(first, last)] = sql.execute(bounds, plain[1]).fetchall()
-    return joined(" AND ", [plain, *words(selection, texts.holding(first or 0, last or 0))])
+    return joined(" AND ", [plain, *words(selection, texts.holding(sql, first or 0, last or 0))])
 
 
 def _has_words(selection: Selection) -> bool:

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 import duckdb
 import msgspec
 
 Sql: TypeAlias = duckdb.DuckDBPyConnection
+
+# A subquery, whose parameter `blobs` makes. One text is bound far sooner than a list.
+BLOBS = "(SELECT unhex(unnest(string_split(?, ' '))))"
+
+
+def blobs(values: Iterable[bytes]) -> str:
+    return " ".join([value.hex() for value in values])
 
 
 def first_line(error: Exception) -> str:

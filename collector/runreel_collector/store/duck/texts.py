@@ -1,4 +1,8 @@
-"""The index's search text. It has a table of its own, so that new findings do not rewrite it."""
+"""The index's search text. It has tables of its own, so that new findings do not rewrite it.
+
+An episode's text is cut into chunks. One that is already there is not added again, as when each
+turn of a chat resends the last, or a run grows.
+"""
 
 from __future__ import annotations
 
@@ -6,63 +10,119 @@ from collections.abc import Iterator, Sequence
 
 from runreel_collector.store.base import IndexEntry
 from runreel_collector.store.duck.bulk import insert_tuples
-from runreel_collector.store.duck.sql import Sql, among
+from runreel_collector.store.duck.sql import BLOBS, Sql, among, blobs
+from runreel_collector.store.pieces import digest_of
+from runreel_core.search.text import IndexedText
 
-_COLUMNS = {
-    "trace_id": "VARCHAR",
-    "revision": "BIGINT",
-    "part": "INTEGER",
-    "lines": "VARCHAR",
-    "origins": "VARCHAR",
+COLUMNS = {
+    "texts": {
+        "trace_id": "VARCHAR",
+        "revision": "BIGINT",
+        "part": "INTEGER",
+        "chunk": "BIGINT",
+        "origins": "VARCHAR",
+    },
+    "chunks": {"chunk": "BIGINT", "digest": "BLOB", "lines": "VARCHAR"},
 }
-DEFINITION = ", ".join(
-    f"{name} {kind}" + (" USING COMPRESSION zstd" if name in ("lines", "origins") else "")
-    for name, kind in _COLUMNS.items()
-)
 # DuckDB compresses, merges and unpacks by a number of rows, so long rows make each of those huge.
-_PART_CHARS = 1500
+_CHUNK_CHARS = 1500
+# Only so many of the last chunks are shared, so that a search of the newest episodes stays short.
+_SHARED_CHUNKS = 2**15
+_AMONG_CHUNKS = "chunk IN (SELECT unnest($1::BIGINT[]))"
 
 
-def add(sql: Sql, entries: Sequence[IndexEntry]) -> None:
-    insert_tuples(sql, "texts", _COLUMNS, [row for entry in entries for row in _rows(entry)])
+def write(sql: Sql, entries: Sequence[IndexEntry], replaced: dict[str, int]) -> None:
+    """`replaced` gives the revisions of the entries whose text goes."""
+    released = _release(sql, _of(replaced)) if replaced else []
+    _add(sql, entries)
+    _drop_unused(sql, released)
 
 
-def _rows(entry: IndexEntry) -> Iterator[tuple[str, int, int, str, str]]:
-    """Whole lines, since a match never spans two."""
-    text, origins = entry.text.lines, entry.text.origins.split("\n")
+def remove(sql: Sql, trace_ids: Sequence[str]) -> None:
+    _drop_unused(sql, _release(sql, among(trace_ids)))
+
+
+def _add(sql: Sql, entries: Sequence[IndexEntry]) -> None:
+    if not (parts := [(entry.head, *part) for entry in entries for part in _parts(entry.text)]):
+        return
+    digests = {lines: digest_of(lines.encode()) for _, _, lines, _ in parts}
+    [(last,)] = sql.execute("SELECT coalesce(max(chunk), 0) FROM db.chunks").fetchall()
+    shared = sql.execute(
+        f"SELECT digest, chunk FROM db.chunks WHERE chunk > {last - _SHARED_CHUNKS:d} "
+        f"AND digest IN {BLOBS}",
+        [blobs(digests.values())],
+    )
+    chunks: dict[bytes, int] = dict(shared.fetchall())
+    lacking = [(digest, lines) for lines, digest in digests.items() if digest not in chunks]
+    new = [(chunk, *one) for chunk, one in enumerate(lacking, last + 1)]
+    chunks |= {digest: chunk for chunk, digest, _ in new}
+    rows = [
+        (head.trace_id, head.revision, line, chunks[digests[lines]], origins)
+        for head, line, lines, origins in parts
+    ]
+    insert_tuples(sql, "chunks", COLUMNS["chunks"], new)
+    insert_tuples(sql, "texts", COLUMNS["texts"], rows)
+
+
+def _parts(whole: IndexedText) -> Iterator[tuple[int, str, str]]:
+    """The number of the first line, the lines and their origins. A match never spans two lines."""
+    text, origins = whole.lines, whole.origins.split("\n")
     start = line = 0
     while start < len(text):
-        end = text.find("\n", start + _PART_CHARS)
+        end = text.find("\n", start + _CHUNK_CHARS)
         part = text[start:] if end < 0 else text[start:end]
         after = line + part.count("\n") + 1
-        yield entry.head.trace_id, entry.head.revision, line, part, "\n".join(origins[line:after])
+        yield line, part, "\n".join(origins[line:after])
         start, line = start + len(part) + 1, after
 
 
-def remove(sql: Sql, revisions: dict[str, int]) -> None:
-    if revisions:
-        sql.execute(f"DELETE FROM db.texts WHERE {_of(revisions)}")
+def _release(sql: Sql, where: str) -> list[int]:
+    """Deletes those rows of `texts`, and gives their chunks."""
+    chunks = _chunks_of(sql, where)
+    sql.execute(f"DELETE FROM db.texts WHERE {where}")
+    return chunks
 
 
-def holding(first_revision: int, last_revision: int) -> str:
+def _drop_unused(sql: Sql, chunks: list[int]) -> None:
+    if not chunks:
+        return
+    within = f"chunk BETWEEN {min(chunks):d} AND {max(chunks):d}"
+    sql.execute(
+        f"DELETE FROM db.chunks WHERE {within} AND {_AMONG_CHUNKS} "
+        f"AND chunk NOT IN (SELECT chunk FROM db.texts WHERE {within})",
+        [chunks],
+    )
+
+
+def holding(sql: Sql, first_revision: int, last_revision: int) -> str:
     """A condition on episodes of those revisions, with the text as its parameter."""
-    within = f"revision BETWEEN {first_revision:d} AND {last_revision:d}"
-    return f"trace_id IN (SELECT trace_id FROM db.texts WHERE {within} AND contains(lines, ?))"
+    within = f"FROM db.texts WHERE revision BETWEEN {first_revision:d} AND {last_revision:d}"
+    [(first, last)] = sql.execute(f"SELECT min(chunk), max(chunk) {within}").fetchall()
+    chunks = f"FROM db.chunks WHERE chunk BETWEEN {first or 0:d} AND {last or 0:d}"
+    matching = f"SELECT chunk {chunks} AND contains(lines, ?)"
+    return f"trace_id IN (SELECT trace_id {within} AND chunk IN ({matching}))"
 
 
 def quoted(sql: Sql, revisions: dict[str, int], wanted: str) -> dict[str, tuple[str, str]]:
     """For each of those entries, the first line that holds the text, and that line's origin."""
     if not revisions:
         return {}
-    line = "len(string_split(left(lines, instr(lines, $1)), chr(10)))"
+    line = "len(string_split(left(lines, instr(lines, $2)), chr(10)))"
     pair = f"[split_part(lines, chr(10), {line}), split_part(origins, chr(10), {line})]"
+    chunks = f"FROM db.chunks WHERE {_AMONG_CHUNKS} AND contains(lines, $2)"
     rows = sql.execute(
-        f"SELECT trace_id, arg_min({pair}, part) FROM db.texts "
-        f"WHERE {_of(revisions)} AND contains(lines, $1) GROUP BY trace_id",
-        [wanted],
+        f"WITH matching AS MATERIALIZED (SELECT chunk, lines {chunks}) "
+        f"SELECT trace_id, arg_min({pair}, part) FROM db.texts JOIN matching USING (chunk) "
+        f"WHERE {_of(revisions)} GROUP BY trace_id",
+        [_chunks_of(sql, _of(revisions)), wanted],
     )
     return {trace_id: (line, origin) for trace_id, (line, origin) in rows.fetchall()}
 
 
 def _of(revisions: dict[str, int]) -> str:
     return f"revision IN ({', '.join(map(str, set(revisions.values())))}) AND {among([*revisions])}"
+
+
+def _chunks_of(sql: Sql, where: str) -> list[int]:
+    rows = sql.execute(f"SELECT DISTINCT chunk FROM db.texts WHERE {where}").fetchall()
+    return [chunk for (chunk,) in rows]
