@@ -46,14 +46,13 @@ class Clock:
         self.cpu_s[stage] += time.process_time() - began_s
 
 
-def receive(load: Load, timed: Clock) -> None:
+def receive(load: Load, sender_count: int, timed: Clock) -> None:
     """A real server reads metrics as it does spans, and then drops them."""
     with data_folder() as folder, Runreel().serving(folder) as server:
         framed = senders.framed(server.client, load.bodies)
         requests = iter([one.replace(b"/v1/traces", b"/v1/metrics", 1) for one in framed])
         began_s = server.tree.cpu_s()
-        lanes = loads.SENDERS if len(load.bodies) == load.spans else 1
-        senders.at_once(server.client.port, [requests] * lanes)
+        senders.at_once(server.client.port, [requests] * sender_count)
         timed.cpu_s["HTTP"] = server.tree.cpu_s() - began_s
 
 
@@ -97,7 +96,7 @@ def index(store: Store, sealer: Sealer, prices: PriceList, timed: Clock) -> None
 
 def stages_us(load: Load, group: int, prices: PriceList) -> dict[str, float]:
     timed = Clock()
-    receive(load, timed)
+    receive(load, group, timed)
     with data_folder() as folder, closing(DuckStore(folder)) as store:
         store.use_index("1", "1")
         ingest(store, load.bodies, group, timed)

@@ -6,8 +6,9 @@ import itertools
 import random
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from harness import page_queries
 from harness.bulk import ABSENT, PLANTED
@@ -36,7 +37,7 @@ def idle(store: BigStore) -> Result:
         runreel.await_finished(server)
         stored = runreel.stored(server)
         figures: Figures = {"spans": stored.total()}
-        figures |= _browse(client, list(stored), lambda done: done < _ROUNDS)
+        figures |= _browse(client, _shuffled(stored), lambda done: done < _ROUNDS)
         overviews = [timed_ms(page_queries.overview, client) for _ in range(_OVERVIEWS)]
         figures["overview_ms"] = statistics.median(overviews)
         figures["overview_first_ms"] = overviews[0]
@@ -51,12 +52,12 @@ def during_ingest(store: BigStore, added: int) -> Result:
     """Adds that many spans while the pages ask, and as many again while a script does."""
     runreel = Runreel()
     with store.copy_to_add_to() as (server, stored, bulk), ThreadPoolExecutor(1) as sender:
+        ids = _shuffled(stored)
 
         def while_sending(waits: bool) -> Figures:
             before = bulk.spans
             bodies = list(bulk.bodies_until(before + added))
             sending = sender.submit(timed_ms, Client(server.client.port).export, bodies)
-            ids = list(stored)
             found = _browse(server.client, ids, lambda done: not (done and sending.done()), waits)
             found["acknowledged_per_s"] = 1000 * (bulk.spans - before) / sending.result()
             runreel.await_queryable(server, stored + bulk.spans_by_trace)
@@ -69,17 +70,22 @@ def during_ingest(store: BigStore, added: int) -> Result:
     return Result(figures)
 
 
+def _shuffled(trace_ids: Collection[str]) -> Iterator[str]:
+    """No episode comes twice while there are others."""
+    return itertools.cycle(random.Random(0).sample([*trace_ids], len(trace_ids)))
+
+
 def _browse(
-    client: Client, trace_ids: list[str], goes_on: Callable[[int], bool], waits: bool = False
+    client: Client, unopened: Iterator[str], goes_on: Callable[[int], bool], waits: bool = False
 ) -> Figures:
-    """Lists, filters and opens by turns. No episode is opened twice while there are others."""
-    unopened = itertools.cycle(random.Random(waits).sample(trace_ids, len(trace_ids)))
+    """Lists, filters and opens by turns."""
     filters: Iterator[str] = itertools.cycle(FILTERS)
     times_ms: defaultdict[str, list[float]] = defaultdict(list)
-    pages = []
+    lists: list[Any] = []
+    filtered: list[Any] = []
 
     def listed(search: str | None) -> None:
-        pages.append(page_queries.episode_list(client, search, waits))
+        (filtered if search else lists).append(page_queries.episode_list(client, search, waits))
 
     while goes_on(len(times_ms["list"])):
         times_ms["list"].append(timed_ms(listed, None))
@@ -91,7 +97,6 @@ def _browse(
     for name, times in times_ms.items():
         figures |= {f"{name}_median_ms": statistics.median(times), f"{name}_p95_ms": p95(times)}
     if not waits:
-        lists, filtered = pages[::2], pages[1::2]
         unchecked = [sum(not row["findings"] for row in page["nodes"]) for page in lists]
         figures["pending_p95"] = p95([page["pendingCount"] for page in lists])
         figures["filter_pending_most"] = max(page["pendingCount"] for page in filtered)

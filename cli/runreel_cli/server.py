@@ -98,7 +98,7 @@ def _serve(settings: Settings, stack: ExitStack) -> None:
             ingest_is_busy=ingest.is_busy,
         )
     )
-    episodes.indexer.on_ended = data.sealer.draft
+    episodes.indexer.writer.on_ended = data.sealer.draft
     for worker in (episodes.indexer, data.sealer, data.keeper):
         stack.enter_context(worker.in_background(ingest.is_busy))
 
@@ -162,6 +162,6 @@ def _serve(settings: Settings, stack: ExitStack) -> None:
 
     def on_stop() -> None:
         demo.close()
-        episodes.indexer.give_up_after(DRAIN_S)
+        episodes.indexer.writer.give_up_after(DRAIN_S)
 
     serve_http(app, listener, settings, announce, on_stop, **secure)

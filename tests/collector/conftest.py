@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from runreel_collector.episodes import reading
 from runreel_collector.store.duck import DuckStore
 
 # A query costs ClickHouse ten times as much, so the other users of `store` meet it only on request.
@@ -31,3 +32,10 @@ def open_store(request, tmp_path):
 def store(open_store):
     with open_store() as opened:
         yield opened
+
+
+@pytest.fixture
+def assembled(monkeypatch):
+    calls, assemble = [], reading.assemble
+    monkeypatch.setattr(reading, "assemble", lambda *given: calls.append(1) or assemble(*given))
+    return calls

@@ -26,6 +26,10 @@ def new_trace_id():
     return secrets.token_hex(16)
 
 
+def trace(number):
+    return f"{number:032x}"
+
+
 def span(number=1, trace_id=TRACE, **fields):
     usual = {"name": "work", "start_ns": START_NS, "end_ns": START_NS + 10**9}
     return Span(trace_id=trace_id, span_id=f"{number:016x}", **usual | fields)

@@ -11,7 +11,7 @@ import pytest
 
 from runreel_collector import backlog as pacing
 from runreel_collector.backlog import Backlog
-from runreel_collector.episodes import EpisodeQuery, Episodes, reading, unanalyzed
+from runreel_collector.episodes import EpisodeQuery, Episodes, unanalyzed
 from runreel_collector.episodes.entries import unreadable_entry
 from runreel_collector.store import batches
 from runreel_collector.store.base import StoreError
@@ -20,7 +20,7 @@ from runreel_collector.store.lifetime import Reason
 from runreel_collector.store.packing import pack
 from runreel_core.analysis.analyzer import Analyzer, Plugin
 from runreel_core.pricing import PriceList
-from tests.collector.otlp import START_NS, TRACE, span
+from tests.collector.otlp import START_NS, TRACE, span, trace
 from tests.support.traces import agent, chat, says
 
 SECOND = 10**9
@@ -30,17 +30,6 @@ SECOND = 10**9
 def store(tmp_path):
     with closing(DuckStore(tmp_path)) as opened:
         yield opened
-
-
-@pytest.fixture
-def assembled(monkeypatch):
-    calls, assemble = [], reading.assemble
-    monkeypatch.setattr(reading, "assemble", lambda *given: calls.append(1) or assemble(*given))
-    return calls
-
-
-def trace(number):
-    return f"{number:032x}"
 
 
 def tool(result, number=1, trace_id=TRACE, **fields):
@@ -245,7 +234,7 @@ def test_another_query_does_not_wait_for_a_whole_backlog_of_findings(store, monk
         analyzed.append(episode.summary.trace_id)
         if len(analyzed) == 1:
             other.start()
-            while not episodes.indexer._askers:
+            while not episodes.indexer.writer.askers:
                 time.sleep(0.001)
         return []
 
@@ -259,7 +248,7 @@ def test_another_query_does_not_wait_for_a_whole_backlog_of_findings(store, monk
 
 def test_a_stopping_server_gives_up_on_a_backlog_and_keeps_what_was_done(store, monkeypatch):
     monkeypatch.setattr(batches, "BATCH_TRACES", 2)
-    episodes = backlog_of(store, 6, lambda _: episodes.indexer.give_up_after(0) or [])
+    episodes = backlog_of(store, 6, lambda _: episodes.indexer.writer.give_up_after(0) or [])
     with pytest.raises(StoreError, match="shutting down"), episodes.indexer.analyzed():
         pass
     assert len(store.stale(unanalyzed=True)) == 4

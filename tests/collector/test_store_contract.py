@@ -141,6 +141,18 @@ def test_a_trace_is_stale_until_its_latest_revision_is_indexed(store):
     assert [hit.received_ns for hit in store.search(EVERYTHING).hits] == [3]
 
 
+def test_asking_for_part_of_the_backlog_hides_none_of_the_rest(store):
+    store.use_index("1", "a")
+    for trace_id in (TRACE, OTHER):
+        store.write([pack([span(1, trace_id)])], 1)
+    older, newer = store.stale()
+    assert (older.trace_id, newer.trace_id) == (TRACE, OTHER)
+    assert store.stale(1, newest_first=True) == store.stale(among=[OTHER]) == [newer]
+    assert store.stale(among=[]) == []
+    assert store.stale(newest_first=True) == [newer, older]
+    assert store.stale(1) == [older]
+
+
 def test_what_was_found_done_is_stale_again_once_that_is_undone(store):
     store.use_index("1", "a")
     store.write([pack([span()])], 1)

@@ -13,20 +13,15 @@ from runreel_collector.episodes import (
     SortKey,
     background,
     hurrying,
-    reading,
 )
 from runreel_collector.store import batches
 from runreel_collector.store.base import StoreError
 from runreel_collector.store.packing import pack
 from runreel_core.analysis.analyzer import Analyzer, Plugin
 from runreel_core.pricing import PriceList
-from tests.collector.otlp import START_NS, TRACE, span
+from tests.collector.otlp import START_NS, TRACE, span, trace
 
 SECOND = 10**9
-
-
-def trace(number):
-    return f"{number:032x}"
 
 
 def runs(*numbers):
@@ -46,7 +41,7 @@ def caught_up(episodes, **query):
     while True:
         page = hurried(episodes, **query)
         if not page.pending_count and all(entry.analysis for entry in page.entries):
-            with episodes.indexer._working:  # The background's turn ends a little later.
+            with episodes.indexer.writer.asked():  # The background's turn ends a little later.
                 return page
         assert time.monotonic() < deadline_s
         time.sleep(0.01)
@@ -146,9 +141,7 @@ def test_a_run_that_grows_keeps_its_findings(store, episodes, monkeypatch):
 
 
 @pytest.mark.parametrize("text", [None, "status:failed"])
-def test_a_long_run_rests_until_it_ends_or_goes_quiet(store, episodes, now_ns, monkeypatch, text):
-    assembled, assemble = [], reading.assemble
-    monkeypatch.setattr(reading, "assemble", lambda *a: assembled.append(1) or assemble(*a))
+def test_a_long_run_rests_until_it_ends_or_goes_quiet(store, episodes, now_ns, assembled, text):
     store.write(growing(1000), now_ns[0])
     caught_up(episodes, text=text)
     store.write(growing(1, 1001), now_ns[0])

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from runreel_collector.episodes import Episodes, background, indexer
+from runreel_collector.episodes import Episodes, background, writing
 from runreel_collector.query import EpisodeQuery
 from runreel_collector.store.base import DamagedTraceError, StoreError
 from runreel_collector.store.duck import DuckStore, held, texts
@@ -74,7 +74,7 @@ def test_too_many_to_hold_give_an_error_and_no_part_of_the_list(episodes, store,
 
 
 def test_a_list_goes_round_a_write_that_is_stuck(episodes, store, monkeypatch):
-    monkeypatch.setattr(indexer, "_STUCK_S", 0)
+    monkeypatch.setattr(writing, "_STUCK_S", 0)
     reached, freed = threading.Event(), threading.Event()
     store.trouble = lambda: (reached.set(), freed.wait(WAIT_S))
     with ThreadPoolExecutor(1) as thread:
@@ -87,7 +87,8 @@ def test_a_list_goes_round_a_write_that_is_stuck(episodes, store, monkeypatch):
 
 
 def test_many_held_rows_need_no_disk(store, monkeypatch):
-    monkeypatch.setattr(texts, "_rows", lambda entry: [(TRACE, 1, 0, "later", "")] * 15_000)
+    parts = [(line, f"later {line}", "") for line in range(15_000)]
+    monkeypatch.setattr(texts, "_parts", lambda text: parts)
     episodes = Episodes(store, PriceList())
     store.write([pack([span(1)])], 1)
     store.trouble = no_room
@@ -112,7 +113,7 @@ def test_the_indexer_outlives_a_bug(episodes, store, monkeypatch):
         raise MemoryError
 
     monkeypatch.setattr(background, "_POLL_S", 0.01)
-    store.trouble, episodes.indexer.on_ended = once, lambda trace: 1 / 0
+    store.trouble, episodes.indexer.writer.on_ended = once, lambda trace: 1 / 0
     with episodes.indexer.in_background(lambda: False):
         wait_for(lambda: not store.stale(unanalyzed=True))
     assert store.trouble is None

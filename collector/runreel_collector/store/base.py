@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
@@ -180,10 +180,17 @@ class Store(Protocol):
         Another analyzer leaves the entries, but without their analyses.
         """
 
-    def stale(self, limit: int | None = None, *, unanalyzed: bool = False) -> list[TraceHead]:
+    def stale(
+        self,
+        limit: int | None = None,
+        *,
+        unanalyzed: bool = False,
+        among: Collection[str] | None = None,
+        newest_first: bool = False,
+    ) -> list[TraceHead]:
         """Traces that have a span and no index entry of their revision, oldest change first.
 
-        With `unanalyzed`, also those whose entry has no analysis.
+        With `unanalyzed`, also those whose entry has no analysis. `among` are trace ids.
         """
 
     def write_index(self, entries: Sequence[IndexEntry]) -> None:

@@ -67,6 +67,7 @@ class Backlog:
         wanted: str = "true",
         ready: str = "true",
         other: Covering | None = None,
+        newest_first: bool = False,
     ) -> list[Known]:
         """Traces with a span and a commit that is not done, oldest change first.
 
@@ -87,7 +88,7 @@ class Backlog:
                 WITH {done.holds(from_ns)} AS is_done
                 SELECT trace_id, minIf(written_ns, NOT is_done) AS oldest_ns,
                     max(received_ns) AS last_received_ns, {is_other} AS is_other,
-                    max(stamp) - {_OWN_LEAD_NS}
+                    {"-" * newest_first}max(stamp) - {_OWN_LEAD_NS}
                         * (argMax(writer, stamp) = {self._database.writer:d}) AS place
                 FROM db.commits WHERE written_ns >= {from_ns:d} AND {heads.alive()}
                 GROUP BY trace_id HAVING max(has_span) AND NOT min(is_done) AND {wanted}
@@ -97,7 +98,15 @@ class Backlog:
         )
         if from_ns and undone_ns != progress.undone_ns:
             self._progress = _Progress()
-            return self.due(bound, done, limit, wanted=wanted, ready=ready, other=other)
+            return self.due(
+                bound,
+                done,
+                limit,
+                wanted=wanted,
+                ready=ready,
+                other=other,
+                newest_first=newest_first,
+            )
         settled_ns = min(oldest_ns or now_ns, now_ns) - LATENESS_NS
         self._progress = _Progress(max(from_ns, settled_ns), undone_ns, progress.swept_s)
         trace_ids = [trace_id for _, trace_id in sorted(due) if trace_id][:limit]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from typing import Any
@@ -61,9 +61,21 @@ class ClickIndex:
                 self._backlogs = {False: Backlog(self._database), True: Backlog(self._database)}
             return _entries_of(*self._in_use)
 
-    def stale(self, limit: int | None = None, *, unanalyzed: bool = False) -> list[TraceHead]:
+    def stale(
+        self,
+        limit: int | None = None,
+        *,
+        unanalyzed: bool = False,
+        among: Collection[str] | None = None,
+        newest_first: bool = False,
+    ) -> list[TraceHead]:
         done = Covering("episodes", self.own_entries() + " AND severity IS NOT NULL" * unanalyzed)
-        return [one.head for one in self._backlogs[unanalyzed].due(Bound(), done, limit)]
+        bound = Bound()
+        ready = "true" if among is None else bound.among(among)
+        due = self._backlogs[unanalyzed].due(
+            bound, done, limit, ready=ready, newest_first=newest_first
+        )
+        return [one.head for one in due]
 
     def write_index(self, entries: Sequence[IndexEntry]) -> None:
         self.own_entries()

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 from runreel_collector.store.base import IndexEntry, Outline, TraceHead
 from runreel_collector.store.duck import facts, texts
@@ -72,22 +72,34 @@ def _changes(sql: Sql, name: str, value: str) -> bool:
     return True
 
 
-def stale(sql: Sql, after: int, limit: int | None, unanalyzed: bool) -> tuple[list[TraceHead], int]:
-    """Of those after that revision, and the revision up to which there is none."""
+class Staleness(NamedTuple):
+    limit: int | None
+    unanalyzed: bool
+    trace_ids: Collection[str] | None
+    newest_first: bool
+
+
+def stale(sql: Sql, after: int, asked: Staleness) -> tuple[list[TraceHead], int]:
+    """Of those after that revision, and a revision up to which there is none."""
     later = f"revision > {after:d}"
     [(last,)] = sql.execute(f"SELECT max(revision) FROM db.traces WHERE {later}").fetchall()
-    if last is None or limit == 0:
+    if last is None or asked.limit == 0:
         return [], after
-    current = f"{later} AND severity IS NOT NULL" if unanalyzed else later
+    if asked.trace_ids is not None:
+        later += f" AND {among([*asked.trace_ids])}"
+    current = f"{later} AND severity IS NOT NULL" if asked.unanalyzed else later
+    direction = "DESC" if asked.newest_first else "ASC"
     rows = sql.execute(
         "SELECT trace_id, revision, received_ns, span_count FROM db.traces "
         f"ANTI JOIN (SELECT trace_id, revision FROM db.episodes WHERE {current}) "
         f"USING (trace_id, revision) WHERE {later} AND span_count > 0 "
-        "ORDER BY revision, trace_id LIMIT ?",
-        [limit],
+        f"ORDER BY revision {direction}, trace_id {direction} LIMIT ?",
+        [asked.limit],
     )
     heads = [TraceHead(*row) for row in rows.fetchall()]
-    return heads, heads[0].revision - 1 if heads else last
+    if asked.trace_ids is not None or (asked.newest_first and len(heads) == asked.limit):
+        return heads, after
+    return heads, min((head.revision - 1 for head in heads), default=last)
 
 
 def outline(sql: Sql, head: TraceHead) -> tuple[Outline, Analysis | None] | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -43,9 +43,17 @@ class DuckIndex:
             self._held.drop(self._held.entries)
             index.use(sql, version, analyzer)
 
-    def stale(self, limit: int | None = None, *, unanalyzed: bool = False) -> list[TraceHead]:
+    def stale(
+        self,
+        limit: int | None = None,
+        *,
+        unanalyzed: bool = False,
+        among: Collection[str] | None = None,
+        newest_first: bool = False,
+    ) -> list[TraceHead]:
+        asked = index.Staleness(limit, unanalyzed, among, newest_first)
         return (self._analyzed if unanalyzed else self._indexed).beyond(
-            lambda after: self._asked(lambda sql: index.stale(sql, after, limit, unanalyzed))
+            lambda after: self._asked(lambda sql: index.stale(sql, after, asked))
         )
 
     def write_index(self, entries: Sequence[IndexEntry]) -> None:

@@ -54,6 +54,7 @@ def _page(sql: Sql, query: IndexQuery, condition: Condition) -> tuple[int, _Page
     if not _has_words(query.selection):
         # Sorting alone lets DuckDB pass over the row groups that cannot reach the page.
         hits = f"{_sortable(query)} WHERE {condition[0]}"
+        # Even if not asked for: it costs little, and spares `totalCount` a search of its own.
         [(count,)] = sql.execute(f"SELECT count(*) FROM ({hits})", condition[1]).fetchall()
         first = f"SELECT * FROM ({hits}) WHERE {after} ORDER BY {order_of(query)} LIMIT ?"
         rows = sql.execute(first, [*condition[1], *position, query.limit]).fetchall()
