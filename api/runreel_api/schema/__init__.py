@@ -11,6 +11,7 @@ import strawberry
 from fastapi import APIRouter
 from graphql import GraphQLError
 from starlette.requests import HTTPConnection
+from starlette.responses import Response
 from starlette.websockets import WebSocket
 from strawberry.extensions import ValidationCache
 from strawberry.fastapi import GraphQLRouter
@@ -75,12 +76,23 @@ class _Router(GraphQLRouter[Context, None]):
             raise json.JSONDecodeError("Not JSON, or nested too deeply", "", 0) from None
 
     def encode_json(self, data: object) -> str:
-        """A value that is JSON already, as a stored waterfall is, passes through unread."""
-        try:
-            # Not bytes, which a WebSocket would send as a binary frame.
-            return msgspec.json.encode(data).decode()
-        except UnicodeEncodeError:  # Half of a character, which only an escape can carry.
-            return json.dumps(data, default=lambda raw: json.loads(bytes(raw)))
+        """Not bytes, which a WebSocket would send as a binary frame."""
+        return _encoded(data).decode()
+
+    def create_response(self, response_data: object, sub_response: Response) -> Response:
+        """From bytes, which spares a large answer being decoded and encoded again."""
+        status = sub_response.status_code or 200
+        response = Response(_encoded(response_data), status, media_type="application/json")
+        response.headers.raw.extend(sub_response.headers.raw)
+        return response
+
+
+def _encoded(data: object) -> bytes:
+    """A value that is JSON already, as a stored waterfall is, passes through unread."""
+    try:
+        return msgspec.json.encode(data)
+    except UnicodeEncodeError:  # Half of a character, which only an escape can carry.
+        return json.dumps(data, default=lambda raw: json.loads(bytes(raw))).encode()
 
 
 def graphql_router(
