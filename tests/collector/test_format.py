@@ -119,6 +119,15 @@ def test_an_upgrade_that_fails_at_its_last_table_changes_nothing(tmp_path):
     assert alter(tmp_path, state) == before
 
 
+def test_an_upgrade_drops_search_text_of_the_old_shape(tmp_path):
+    kept = KEPT_STORE.with_name("format-3.duckdb.gz")
+    (tmp_path / "runreel.duckdb").write_bytes(gzip.decompress(kept.read_bytes()))
+    alter(tmp_path, "CREATE OR REPLACE TABLE texts AS SELECT trace_id, 'old' AS lines FROM traces")
+    with closing(DuckStore(tmp_path)) as store:
+        store.lifetime.reclaim()
+        assert Episodes(store, PriceList()).list(EpisodeQuery(text="work")).total_count == 1
+
+
 @pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
 def test_a_store_of_each_later_format_opens_whole(tmp_path, version):
     kept = KEPT_STORE.with_name(f"format-{version}.duckdb.gz")

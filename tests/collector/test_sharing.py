@@ -9,10 +9,11 @@ import pytest
 
 from runreel_collector.episodes import EpisodeQuery
 from runreel_collector.lifetime import copying
-from runreel_collector.store.base import StoreError
+from runreel_collector.store.base import DamagedTraceError, StoreError
 from runreel_collector.store.duck import DuckStore, facts, loans, texts
 from runreel_collector.store.lifetime import Reason
 from runreel_collector.store.packing import pack
+from runreel_collector.store.pieces import cut
 from tests.collector.otlp import span
 from tests.lifetime.world import episodes_of, noise
 from tests.support.traces import says
@@ -50,6 +51,25 @@ def copies(store, text):
     pieces = b"".join(record for (record,) in ask(store, "SELECT record FROM db.pieces"))
     lines = "".join(lines for (lines,) in ask(store, "SELECT lines FROM db.chunks"))
     return pieces.count(text.encode()), lines.count(text.lower())
+
+
+def rewrite_amid(store, changes):
+    """They come after the large tables are copied, and before the copy catches up."""
+    database = store._database
+
+    def after_changes():
+        del database.writes_paused
+        changes()
+        return database.writes_paused()
+
+    database.writes_paused = after_changes
+    store.lifetime.reclaim()
+
+
+@pytest.fixture
+def other(tmp_path):
+    with closing(DuckStore(tmp_path / "other")) as opened:
+        yield opened
 
 
 @pytest.fixture
@@ -90,19 +110,100 @@ def test_nothing_is_borrowed_from_a_write_that_failed(store):
     assert on_disk(store, [trace_id_of(0, 4)]) == {trace_id_of(0, 4): [call(0, 4)]}
 
 
-def test_a_copy_counts_what_is_borrowed_towards_its_memory(store, monkeypatch):
-    store.write([pack([call(0, 20, last_said=20)]), pack([call(0, 21, last_said=20)])], 1)
-    lender, borrower = holdings = store.lifetime.holdings(weigh=True)
-    assert borrower.weight + borrower.borrowed_weight == lender.weight > 20 * borrower.weight
-    monkeypatch.setattr(copying, "_BATCH_BYTES", lender.weight * 3 // 2)
-    assert len(list(copying.batches(holdings))) == 2
+def test_a_shared_history_weighs_on_the_trace_whose_deletion_frees_it(store, monkeypatch):
+    for turn in (1, 2, 3):
+        store.write([pack([call(0, turn, last_said=20)])], 1)
+    lender, between, last = holdings = store.lifetime.holdings(weigh=True)
+    assert last.weight > 20 * lender.weight == 20 * between.weight
+    assert {one.weight + one.shared_weight for one in holdings} == {last.weight}
+    monkeypatch.setattr(copying, "_BATCH_BYTES", last.weight * 3 // 2)
+    assert len(list(copying.batches(holdings))) == 3
+    delete(store, lender.trace_id)
+    assert ask(store, "SELECT DISTINCT trace_id FROM db.pieces") == [(last.trace_id,)]
 
 
-def test_an_index_from_before_chunks_does_not_stop_a_deletion(store):
-    store.write([pack([span()])], 1)
-    ask(store, "CREATE TABLE db.texts AS SELECT trace_id, 'words' AS lines FROM db.traces")
-    delete(store, span().trace_id)
-    assert ask(store, "FROM db.texts") == []
+def test_a_loan_reaches_back_one_or_two_shelves_and_is_never_small(monkeypatch):
+    monkeypatch.setattr(loans, "_SHELF_PIECES", 2)
+    shelf, large, small = loans.Shelf(), {b"large": b"x" * 4096}, {b"small": b"x" * 4095}
+    asked = [large, small, small, large, {b"other": b""}, large]
+    taken = [shelf.split("", revision, pieces)[1] for revision, pieces in enumerate(asked, 1)]
+    assert [loan and loan.sources for loan in taken] == [None, None, None, [1], None, None]
+
+
+def test_a_restore_shares_across_its_batches_until_something_is_deleted(store, other, monkeypatch):
+    monkeypatch.setattr(copying, "_BATCH_TRACES", 1)
+    store.write([pack([call(0, turn) for turn in range(2, 6)])], 1)
+    episodes_of(other)
+    copying.copy_store(store, other)
+    assert copies(other, words(0, 1)) == (1, 0)
+    delete(other, *(trace_id_of(0, turn) for turn in range(2, 6)))
+    other.lifetime.put(store.lifetime.bundles([trace_id_of(0, 5)]))
+    assert on_disk(other, [trace_id_of(0, 5)]) == {trace_id_of(0, 5): [call(0, 5)]}
+
+
+def test_a_restore_does_not_spread_an_altered_piece(store, other):
+    store.write([pack([call(0, turn) for turn in (2, 3, 4)])], 1)
+    altered, *sound = sorted(
+        store.lifetime.bundles([trace_id_of(0, turn) for turn in (2, 3, 4)]),
+        key=lambda one: one.head.trace_id,
+    )
+    pieces = altered.records.pieces
+    pieces |= {key: record.replace(b"Said", b"Lied") for key, record in pieces.items()}
+    other.lifetime.put([altered, *sound])
+    found = on_disk(other, [trace_id_of(0, turn) for turn in (2, 3, 4)])
+    assert "Lied" in str(found.pop(trace_id_of(0, 2)))
+    assert found == {trace_id_of(0, turn): [call(0, turn)] for turn in (3, 4)}
+
+
+def test_a_trace_whose_lender_is_damaged_says_so(store):
+    store.write([pack([call(0, 3)]), pack([call(0, 4)])], 1)
+    ask(store, f"DELETE FROM db.pieces WHERE trace_id = '{trace_id_of(0, 3)}'")
+    with pytest.raises(DamagedTraceError):
+        on_disk(store, [trace_id_of(0, 4)])
+
+
+def test_the_first_line_that_matches_is_quoted(store):
+    store.write([pack([call(0, 3)])], 1)
+    [found] = episodes_of(store).list(EpisodeQuery(text="said-0")).entries
+    assert found.match.snippet.after.startswith("-0. ")
+
+
+def test_a_rewrite_follows_a_hand_over_and_a_chunk_number_used_again(store):
+    episodes = episodes_of(store)
+    for spans in ([call(0, 3)], [call(0, 4)], [call(1, 0)]):
+        store.write([pack(spans)], 1)
+        episodes.indexer.refresh()
+
+    def changes():
+        delete(store, trace_id_of(0, 3), trace_id_of(1, 0))
+        store.write([pack([call(2, 0)])], 1)
+        episodes.indexer.refresh()
+
+    rewrite_amid(store, changes)
+    assert on_disk(store, [trace_id_of(0, 4)]) == {trace_id_of(0, 4): [call(0, 4)]}
+    assert [copies(store, words(chat, 0)) for chat in (1, 2)] == [(0, 0), (1, 1)]
+
+
+def test_a_rewrite_follows_an_index_that_is_made_again(store):
+    episodes = episodes_of(store)
+    for chat in (0, 1):
+        store.write([pack([call(chat, 0)])], 1)
+    episodes.indexer.refresh()
+    delete(store, trace_id_of(0, 0))
+    rewrite_amid(store, episodes.indexer.rebuild)
+    assert episodes.list(EpisodeQuery(text="said-1-0")).total_count == 1
+
+
+@pytest.mark.parametrize("filler", ["x", "é😀", "} ", "{}, "])
+def test_a_long_text_is_cut_short_enough_and_the_same_way_whatever_came_before(filler):
+    history = [{"content": filler * size} for size in (8170, 8180, 20_000, 5, 4080)]
+    openings = {}
+    for count in range(1, len(history) + 1):
+        sent = span(attributes={"m": json.dumps(history[:count], ensure_ascii=False)})
+        assert pack([sent], openings=openings) == pack([sent])
+        parts = list(cut(sent.attributes["m"]))
+        assert "".join(parts) == sent.attributes["m"]
+        assert max(map(len, parts)) <= 8192
 
 
 class Walk:
@@ -129,16 +230,8 @@ class Walk:
             del self.sent[trace_id]
 
     def rewrite_amid_changes(self):
-        database = self.store._database
-
-        def after_changes():
-            del database.writes_paused
-            for step in self.rng.choices([self.write, self.delete], k=3):
-                step()
-            return database.writes_paused()
-
-        database.writes_paused = after_changes
-        self.store.lifetime.reclaim()
+        steps = self.rng.choices([self.write, self.delete], k=3)
+        rewrite_amid(self.store, lambda: [step() for step in steps])
 
     def check(self):
         assert on_disk(self.store, list(self.sent)) == self.sent

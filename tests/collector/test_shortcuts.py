@@ -234,7 +234,7 @@ def test_another_query_does_not_wait_for_a_whole_backlog_of_findings(store, monk
         analyzed.append(episode.summary.trace_id)
         if len(analyzed) == 1:
             other.start()
-            while not episodes.indexer.writer.askers:
+            while not episodes.indexer.writer.is_asked_for():
                 time.sleep(0.001)
         return []
 

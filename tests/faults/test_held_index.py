@@ -87,7 +87,7 @@ def test_a_list_goes_round_a_write_that_is_stuck(episodes, store, monkeypatch):
 
 
 def test_many_held_rows_need_no_disk(store, monkeypatch):
-    parts = [(line, f"later {line}", "") for line in range(15_000)]
+    parts = [texts._Part(line, f"later {line}", "") for line in range(15_000)]
     monkeypatch.setattr(texts, "_parts", lambda text: parts)
     episodes = Episodes(store, PriceList())
     store.write([pack([span(1)])], 1)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
@@ -63,8 +62,7 @@ class Indexer:
 
     def hurrying(self) -> Hurrying | None:
         """None if the background cannot finish the work. A reader that waits then learns why."""
-        is_ill = self.writer.is_failing or self.writer.is_stalled()
-        return self._hurrying if self._backlog.is_served and not is_ill else None
+        return self._hurrying if self._backlog.is_served and not self.writer.is_ill() else None
 
     @contextmanager
     def analyzed(self, trace_ids: Collection[str] | None = None) -> Iterator[None]:
@@ -85,9 +83,7 @@ class Indexer:
                     return
                 self.writer.index(parts[0])
                 turns_left -= 1
-                waiting = set(self.writer.askers)
-            while waiting & self.writer.askers:
-                time.sleep(0.001)
+            self.writer.let_askers_pass()
 
     def refresh_some(
         self, should_stop: Callable[[], bool] = lambda: False, *, few: bool = False
@@ -102,7 +98,7 @@ class Indexer:
             batch = next(batches(settled, max_spans), [])
             for entry in self.writer.entries(batch, analyzed=True):
                 entries.append(entry)
-                if self.writer.askers or should_stop():
+                if self.writer.is_asked_for() or should_stop():
                     break
             self.writer.write(entries)
             return bool(settled)
@@ -121,7 +117,7 @@ class Indexer:
         try:
             self._hurrying.catch_up(wanted)
         except StoreError:
-            self.writer.is_failing = True
+            self.writer.note_failure()
             raise
 
     def wake(self, ended: Iterable[str]) -> None:

@@ -49,9 +49,9 @@ class IndexWriter:
         # Is given each ended trace as it is analysed, to spare others reading it again.
         self.on_ended: Callable[[StoredTrace], None] | None = None
         # The threads of the queries that wait for a turn.
-        self.askers: set[int] = set()
+        self._askers: set[int] = set()
         # Until the next write that works.
-        self.is_failing = False
+        self._is_failing = False
         self._working = threading.Lock()
         # Taken instead of `_working`, while that is held by a write that is stuck.
         self._working_around = threading.Lock()
@@ -63,12 +63,12 @@ class IndexWriter:
     @contextmanager
     def asked(self) -> Iterator[None]:
         """A query's turn. Background work sees that it waits, and stops after the trace in hand."""
-        self.askers.add(threading.get_ident())
+        self._askers.add(threading.get_ident())
         lock = self._working
         while not lock.acquire(timeout=_PATIENCE_S):
             lock = self._working_around if self._is_stuck() else self._working
         try:
-            self.askers.discard(threading.get_ident())
+            self._askers.discard(threading.get_ident())
             yield
         finally:
             lock.release()
@@ -83,7 +83,22 @@ class IndexWriter:
             if has_turn:
                 self._working.release()
 
-    def is_stalled(self) -> bool:
+    def is_asked_for(self) -> bool:
+        return bool(self._askers)
+
+    def let_askers_pass(self) -> None:
+        """Between turns: waits until each query that waits now has had its own."""
+        waiting = set(self._askers)
+        while waiting & self._askers:
+            time.sleep(0.001)
+
+    def note_failure(self) -> None:
+        self._is_failing = True
+
+    def is_ill(self) -> bool:
+        return self._is_failing or self._is_stalled()
+
+    def _is_stalled(self) -> bool:
         return self._writes_hang() or self._is_stuck()
 
     def give_up_after(self, seconds: float) -> None:
@@ -107,13 +122,13 @@ class IndexWriter:
 
     def write(self, entries: Sequence[IndexEntry]) -> None:
         if entries or self._is_holding:
-            if self.is_stalled():
+            if self._is_stalled():
                 raise StoreError("The store has stalled, and the newest episodes wait for it.")
             was_holding, self._is_holding = self._is_holding, False
             self._writing_since_s = time.monotonic()
             try:
                 self._store.write_index(entries)
-                self.is_failing = False
+                self._is_failing = False
             except StoreError:
                 self._is_holding |= was_holding
                 raise

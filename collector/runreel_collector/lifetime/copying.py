@@ -67,7 +67,7 @@ def batches(holdings: Sequence[Holding]) -> Iterator[list[str]]:
     span_count = weight = 0
     for one in sorted(holdings, key=lambda one: one.revision):
         span_count += one.span_count
-        weight += (whole := one.weight + one.borrowed_weight)
+        weight += (whole := one.weight + one.shared_weight)
         is_full = len(batch) == _BATCH_TRACES or span_count > _BATCH_SPANS or weight > _BATCH_BYTES
         if batch and is_full:
             yield batch

@@ -42,8 +42,8 @@ class Holding(Struct, frozen=True, gc=False):
     is_pinned: bool
     # The bytes of its records and pieces before compression, or 0 if that was not asked for.
     weight: int = 0
-    # Likewise, of the pieces that it reads from other traces' rows.
-    borrowed_weight: int = 0
+    # Of the pieces that it shares, those that count in another trace's weight instead.
+    shared_weight: int = 0
 
 
 class Reason(StrEnum):

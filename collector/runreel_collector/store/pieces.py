@@ -23,9 +23,12 @@ JOINED_TEXT = 2
 
 # Anything smaller costs more to refer to than to repeat.
 _MIN_PIECE_SIZE = 128
+# An engine unpacks thousands of rows to read one, so a long text must not be a single row.
+_MAX_PIECE_CHARS = 8192
 # The end of an object in an array. No parser is needed, since cutting anywhere is lossless,
 # and so this also finds arrays that are nested, escaped, indented or cut short.
 _ELEMENT_END = re.compile(r"\}(?=\s{0,64}(?:\]|,\s{0,64}\{))")
+_LOOKAHEAD_CHARS = 130
 
 _KEY = re.compile(b"(?s).{1,%d}" % DIGEST_BYTES)
 
@@ -42,12 +45,16 @@ def keys_in(digests: bytes) -> list[bytes]:
 
 def cut(text: str, start: int = 0) -> Iterator[str]:
     """Cuts depend only on what precedes them, so appending leaves the earlier pieces alone."""
-    # Finding one character is far quicker than the pattern's own search.
-    while (brace := text.find("}", start + _MIN_PIECE_SIZE)) >= 0 and (
-        boundary := _ELEMENT_END.search(text, brace)
-    ):
-        yield text[start : boundary.end()]
-        start = boundary.end()
+    while True:
+        end = start + _MAX_PIECE_CHARS
+        # Finding one character is far quicker than the pattern's own search.
+        brace = text.find("}", start + _MIN_PIECE_SIZE, end)
+        if brace >= 0 and (boundary := _ELEMENT_END.search(text, brace, end + _LOOKAHEAD_CHARS)):
+            end = min(end, boundary.end())
+        if end >= len(text):
+            break
+        yield text[start:end]
+        start = end
     yield text[start:]
 
 

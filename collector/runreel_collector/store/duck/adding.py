@@ -61,6 +61,7 @@ def add(
 
 
 def _recalled(sql: Sql, trace_ids: Sequence[str]) -> dict[str, Written]:
+    """Without the keys that they borrowed: to borrow or store such a piece again does no harm."""
     if not trace_ids or not (known := Known(sql, trace_ids)).heads:
         return {}
     traces = {id: Written(head, known.first_revisions[id]) for id, head in known.heads.items()}

@@ -57,6 +57,8 @@ CREATE TABLE db.loans (
     trace_id VARCHAR NOT NULL, revision BIGINT NOT NULL, sources BIGINT[] NOT NULL,
     keys BLOB NOT NULL USING COMPRESSION zstd, size_bytes BIGINT NOT NULL
 );
+DROP TABLE IF EXISTS db.texts;
+DELETE FROM db.meta WHERE name = 'index_version';
 """
 _STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3, _FORMAT_4)
 

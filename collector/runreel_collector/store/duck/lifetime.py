@@ -25,6 +25,17 @@ _DELETION_COLUMNS = {
 }
 # Ids of deleted traces stay in `reviews` only for listeners, which are never told more at once.
 _DELETED_IDS_KEPT = 1000
+# A lent piece weighs on its last borrower, since deleting the others does not free it.
+_PIECE_WEIGHTS = f"""
+    WITH stored AS MATERIALIZED (
+        SELECT trace_id, coalesce(heir, trace_id) AS bearer, sum(size_bytes) AS size_bytes
+        FROM (SELECT rowid AS place, trace_id, octet_length(record) AS size_bytes FROM db.pieces)
+        LEFT JOIN ({loans.heirs()}) USING (place) GROUP BY ALL
+    )
+    SELECT bearer, 0, size_bytes, -size_bytes FROM stored
+    UNION ALL SELECT trace_id, 0, 0, size_bytes FROM stored
+    UNION ALL SELECT trace_id, 0, 0, size_bytes FROM db.loans
+"""
 
 
 class DuckLifetime:
@@ -33,6 +44,8 @@ class DuckLifetime:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._copy_lock = threading.Lock()
+        # A restore is many puts, which share this for as long as nothing else changes the era.
+        self._shelves: dict[int, loans.Shelf] = {}
 
     def holdings(
         self,
@@ -42,24 +55,20 @@ class DuckLifetime:
         weigh: bool = False,
     ) -> list[Holding]:
         chosen = "true" if trace_ids is None else among(trace_ids)
-        weight = "octet_length(record)" if weigh else "0"
-        times = {"spans": "time_ns", "logs": "time_ns"} | ({"pieces": "0"} if weigh else {})
-        rows = " UNION ALL ".join(
-            f"SELECT trace_id, {time} AS time_ns, {weight} AS weight FROM db.{table} WHERE {chosen}"
-            for table, time in times.items()
-        )
-        loaned = chosen if weigh else "false"
+        size = "octet_length(record)" if weigh else "0"
+        parts = [
+            f"SELECT trace_id, time_ns, {size} AS weight, 0 AS shared FROM db.{table}"
+            for table in ("spans", "logs")
+        ]
+        rows = " UNION ALL ".join([*parts, f"({_PIECE_WEIGHTS})"] if weigh else parts)
         query = f"""
             SELECT trace_id, revision, received_ns, span_count,
                 if(last_ns BETWEEN {EARLIEST_TIME_NS} AND received_ns, last_ns, received_ns) AS day,
-                trace_id IN (SELECT trace_id FROM db.pins), coalesce(weight, 0),
-                coalesce(borrowed, 0)
+                trace_id IN (SELECT trace_id FROM db.pins), coalesce(weight, 0), coalesce(shared, 0)
             FROM (SELECT * FROM db.traces WHERE {chosen}) LEFT JOIN (
-                SELECT trace_id, max(time_ns)::HUGEINT AS last_ns, sum(weight) AS weight
-                FROM ({rows}) GROUP BY trace_id
-            ) USING (trace_id) LEFT JOIN (
-                SELECT trace_id, sum(size_bytes) AS borrowed
-                FROM db.loans WHERE {loaned} GROUP BY trace_id
+                SELECT trace_id, max(time_ns)::HUGEINT AS last_ns,
+                    sum(weight) AS weight, sum(shared) AS shared
+                FROM ({rows}) WHERE {chosen} GROUP BY trace_id
             ) USING (trace_id)
             WHERE {"true" if before_ns is None else f"day < {before_ns:d}"} ORDER BY day, trace_id
         """
@@ -134,12 +143,15 @@ class DuckLifetime:
         return database.with_room(database.reading, lambda sql: moving.read(sql, trace_ids))
 
     def put(self, bundles: Sequence[Bundle], deletions: Sequence[Deletion] = ()) -> None:
-        def work(sql: Sql) -> None:
+        def work(sql: Sql) -> dict[int, loans.Shelf]:
+            era = self._database.era
+            shelf = self._shelves.pop(era, None) or loans.Shelf()
             if bundles:
-                moving.write(sql, bundles)
+                moving.write(sql, bundles, shelf)
             _log(sql, deletions, revision=0)
+            return {era + 1: shelf}
 
-        self._database.with_room(self._database.alone, work)
+        self._shelves = self._database.with_room(self._database.alone, work)
 
 
 def _pinned(sql: Sql, trace_ids: Sequence[str]) -> set[str]:
@@ -160,8 +172,7 @@ def _remove(sql: Sql, gone: Sequence[Holding]) -> None:
     trace_ids = [one.trace_id for one in gone]
     chosen = among(trace_ids)
     loans.hand_over(sql, trace_ids)
-    # An index that an earlier version made has none.
-    if "chunks" in tables(sql):
+    if "chunks" in tables(sql):  # The index may be yet to make.
         texts.remove(sql, trace_ids)
     # Found by their column, so that a table that is added later cannot be forgotten here.
     for table in set(tables(sql, having="trace_id")) - {"reviews"}:

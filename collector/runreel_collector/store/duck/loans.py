@@ -5,12 +5,11 @@ Every piece that is stored belongs to a trace that has it, so deleting needs no 
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from runreel_collector.store.duck.sql import BLOBS, Sql, among, blobs, insert
-from runreel_collector.store.pieces import keys_in
+from runreel_collector.store.pieces import DIGEST_BYTES, keys_in
 
 # Less than this is left to compression, so that most traces are read from their own rows alone.
 _MIN_LOAN_BYTES = 4096
@@ -30,6 +29,7 @@ _AMONG_REVISIONS = "revision IN (SELECT unnest(?::BIGINT[]))"
 class Loan:
     trace_id: str
     revision: int
+    # For each key, the revision that stored it.
     sources: list[int]
     keys: bytes
     size_bytes: int
@@ -49,7 +49,7 @@ class Shelf:
         newer, older, loan = self._newer, self._older, None
         lent = {key: source for key in pieces if (source := newer.get(key) or older.get(key))}
         if (size_bytes := sum([len(pieces[key]) for key in lent])) >= _MIN_LOAN_BYTES:
-            loan = Loan(trace_id, revision, sorted({*lent.values()}), b"".join(lent), size_bytes)
+            loan = Loan(trace_id, revision, [*lent.values()], b"".join(lent), size_bytes)
             pieces = {key: record for key, record in pieces.items() if key not in lent}
         newer.update(dict.fromkeys(pieces, revision))
         if len(newer) >= _SHELF_PIECES:
@@ -78,28 +78,24 @@ def borrowed(sql: Sql, where: str) -> Iterator[tuple[str, bytes, bytes]]:
     yield from ((trace_id, key, records[key]) for trace_id, key in wanted if key in records)
 
 
+def heirs(of_pieces: str = "true", of_loans: str = "true") -> str:
+    """A query for the `place` of each lent row of `pieces`, and its last borrower as `heir`."""
+    key = f"keys[i * {DIGEST_BYTES} + 1 : (i + 1) * {DIGEST_BYTES}]"
+    return f"""
+        SELECT min(place) AS place, any_value(heir) AS heir
+        FROM (SELECT rowid AS place, revision, key FROM db.pieces WHERE {of_pieces}) JOIN (
+            SELECT source AS revision, key, arg_max(trace_id, (taken, size_bytes)) AS heir FROM (
+                SELECT trace_id, revision AS taken, size_bytes, unnest(sources) AS source,
+                    unnest(list_transform(range(len(sources)), lambda i: {key})) AS key
+                FROM db.loans WHERE {of_loans}
+            ) GROUP BY ALL
+        ) USING (revision, key) GROUP BY revision, key
+    """
+
+
 def hand_over(sql: Sql, leaving: Sequence[str]) -> None:
     """Gives what those traces lent to its last borrower, which retention will take last."""
-    owned = f"FROM db.pieces WHERE {among(leaving)}"
-    loans = sql.execute(
-        f"SELECT trace_id, sources, keys FROM db.loans WHERE NOT {among(leaving)} "
-        f"AND list_has_any(sources, (SELECT list(DISTINCT revision) {owned})) ORDER BY revision"
-    ).fetchall()
-    if not loans:
-        return
-    places: defaultdict[bytes, dict[int, int]] = defaultdict(dict)
-    for key, revision, row_id in sql.execute(f"SELECT key, revision, rowid {owned}").fetchall():
-        places[key][revision] = row_id
-    heirs = {
-        places[key][revision]: trace_id
-        for trace_id, sources, keys in loans
-        for key in keys_in(keys)
-        if key in places
-        for revision in places[key].keys() & sources
-    }
-    sql.execute(
-        "UPDATE db.pieces SET trace_id = heir "
-        "FROM (SELECT unnest(?::BIGINT[]) AS place, unnest(?::VARCHAR[]) AS heir) "
-        "WHERE pieces.rowid = place",
-        [list(heirs), list(heirs.values())],
-    )
+    theirs = among(leaving)
+    revisions = f"(SELECT list(DISTINCT revision) FROM db.pieces WHERE {theirs})"
+    lent = heirs(theirs, f"NOT {theirs} AND list_has_any(sources, {revisions})")
+    sql.execute(f"UPDATE db.pieces SET trace_id = heir FROM ({lent}) WHERE pieces.rowid = place")

@@ -9,10 +9,13 @@ from typing import Any
 
 from runreel_collector.store.duck import adding, facts
 from runreel_collector.store.duck.changes import touch
+from runreel_collector.store.duck.loans import Shelf
 from runreel_collector.store.duck.recent import Memory
 from runreel_collector.store.duck.sql import Sql, among, insert
 from runreel_collector.store.lifetime import Bundle, RaisedAlert, Remembered
 from runreel_collector.store.notes import Note, Verdict
+from runreel_collector.store.packing import PackedTrace
+from runreel_collector.store.pieces import digest_of
 from runreel_collector.store.seals import StoredSeal
 
 _TEXT, _NUMBER = "VARCHAR", "BIGINT"
@@ -58,12 +61,19 @@ def read(sql: Sql, trace_ids: Sequence[str]) -> list[Bundle]:
     ]
 
 
-def write(sql: Sql, bundles: Sequence[Bundle]) -> None:
+def write(sql: Sql, bundles: Sequence[Bundle], shelf: Shelf) -> None:
     received_ns = {one.head.trace_id: one.head.received_ns for one in bundles}
     for head in facts.heads(sql, list(received_ns)).values():
         received_ns[head.trace_id] = max(received_ns[head.trace_id], head.received_ns)
-    delivery = {one.head.trace_id: one.records for one in bundles}
-    adding.add(sql, [delivery], received_ns.__getitem__, Memory())
+    sound: dict[str, PackedTrace] = {}
+    for bundle in bundles:
+        trace_id, records = bundle.head.trace_id, bundle.records
+        if all(digest_of(record) == key for key, record in records.pieces.items()):
+            sound[trace_id] = records
+        else:
+            # In a revision of its own, where no other trace will look for those keys.
+            adding.add(sql, [{trace_id: records}], received_ns.__getitem__, Memory())
+    adding.add(sql, [sound], received_ns.__getitem__, Memory(shelf=shelf))
 
     heads = facts.heads(sql, list(received_ns))
     rows: defaultdict[str, list[object]] = defaultdict(list)

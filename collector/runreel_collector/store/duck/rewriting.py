@@ -103,8 +103,10 @@ def _catch_up(sql: Sql, revision: int) -> None:
     has_deleted_rows = bool(sql.execute(f"{gone} LIMIT 1").fetchall())
     for table in tables(sql):
         if table in _APPENDED:
-            if has_deleted_rows:
-                _delete_from_copy(sql, table, f"copied.trace_id IN ({gone})")
+            if has_deleted_rows and table == "pieces":
+                _drop_or_hand_over(sql, gone)
+            elif has_deleted_rows:
+                sql.execute(f"DELETE FROM copy.{table} WHERE trace_id IN ({gone})")
             _copy(sql, table, f"WHERE revision > {revision:d}")
         elif columns := _IDENTITIES.get(table):
             same = " AND ".join(f"live.{c} IS NOT DISTINCT FROM copied.{c}" for c in columns)
@@ -124,19 +126,17 @@ def _catch_up(sql: Sql, revision: int) -> None:
         sql.execute("DELETE FROM copy.meta WHERE name = ?", [UNERASED])
 
 
-def _delete_from_copy(sql: Sql, table: str, is_gone: str) -> None:
-    if table != "pieces":
-        sql.execute(f"DELETE FROM copy.{table} AS copied WHERE {is_gone}")
-        return
-    # What a deleted trace had lent is still there, as a borrower's.
-    same = "live.revision = copied.revision AND live.key = copied.key"
+def _drop_or_hand_over(sql: Sql, gone: str) -> None:
+    """The copy's pieces of deleted traces. What those had lent lives on as a borrower's."""
+    theirs = f"old.trace_id IN ({gone})"
+    same = "live.revision = old.revision AND live.key = old.key"
     sql.execute(
-        f"DELETE FROM copy.pieces AS copied WHERE {is_gone} "
+        f"DELETE FROM copy.pieces AS old WHERE {theirs} "
         f"AND NOT EXISTS (SELECT 1 FROM db.pieces AS live WHERE {same})"
     )
     sql.execute(
-        "UPDATE copy.pieces AS copied SET trace_id = live.trace_id "
-        f"FROM db.pieces AS live WHERE {is_gone} AND {same}"
+        "UPDATE copy.pieces AS old SET trace_id = live.trace_id "
+        f"FROM db.pieces AS live WHERE {theirs} AND {same}"
     )
 
 

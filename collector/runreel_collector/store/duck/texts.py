@@ -6,7 +6,8 @@ turn of a chat resends the last, or a run grows.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from runreel_collector.store.base import IndexEntry
 from runreel_collector.store.duck.bulk import insert_tuples
@@ -42,38 +43,49 @@ def remove(sql: Sql, trace_ids: Sequence[str]) -> None:
     _drop_unused(sql, _release(sql, among(trace_ids)))
 
 
+class _Part(NamedTuple):
+    first_line: int
+    lines: str
+    origins: str
+
+
 def _add(sql: Sql, entries: Sequence[IndexEntry]) -> None:
-    if not (parts := [(entry.head, *part) for entry in entries for part in _parts(entry.text)]):
-        return
-    digests = {lines: digest_of(lines.encode()) for _, _, lines, _ in parts}
+    parts = [(entry.head, part) for entry in entries for part in _parts(entry.text)]
+    chunks = _stored(sql, dict.fromkeys(part.lines for _, part in parts)) if parts else {}
+    rows = [
+        (head.trace_id, head.revision, part.first_line, chunks[part.lines], part.origins)
+        for head, part in parts
+    ]
+    insert_tuples(sql, "texts", COLUMNS["texts"], rows)
+
+
+def _stored(sql: Sql, texts: Iterable[str]) -> dict[str, int]:
+    """The chunk that holds each, which is added if there is none to share."""
+    by_digest = {digest_of(lines.encode()): lines for lines in texts}
     [(last,)] = sql.execute("SELECT coalesce(max(chunk), 0) FROM db.chunks").fetchall()
     shared = sql.execute(
         f"SELECT digest, chunk FROM db.chunks WHERE chunk > {last - _SHARED_CHUNKS:d} "
         f"AND digest IN {BLOBS}",
-        [blobs(digests.values())],
+        [blobs(by_digest)],
     )
     chunks: dict[bytes, int] = dict(shared.fetchall())
-    lacking = [(digest, lines) for lines, digest in digests.items() if digest not in chunks]
-    new = [(chunk, *one) for chunk, one in enumerate(lacking, last + 1)]
-    chunks |= {digest: chunk for chunk, digest, _ in new}
-    rows = [
-        (head.trace_id, head.revision, line, chunks[digests[lines]], origins)
-        for head, line, lines, origins in parts
-    ]
-    insert_tuples(sql, "chunks", COLUMNS["chunks"], new)
-    insert_tuples(sql, "texts", COLUMNS["texts"], rows)
+    lacking = [digest for digest in by_digest if digest not in chunks]
+    chunks |= {digest: chunk for chunk, digest in enumerate(lacking, last + 1)}
+    rows = [(chunks[digest], digest, by_digest[digest]) for digest in lacking]
+    insert_tuples(sql, "chunks", COLUMNS["chunks"], rows)
+    return {lines: chunks[digest] for digest, lines in by_digest.items()}
 
 
-def _parts(whole: IndexedText) -> Iterator[tuple[int, str, str]]:
-    """The number of the first line, the lines and their origins. A match never spans two lines."""
+def _parts(whole: IndexedText) -> Iterator[_Part]:
+    """Whole lines, since a match never spans two."""
     text, origins = whole.lines, whole.origins.split("\n")
     start = line = 0
     while start < len(text):
         end = text.find("\n", start + _CHUNK_CHARS)
-        part = text[start:] if end < 0 else text[start:end]
-        after = line + part.count("\n") + 1
-        yield line, part, "\n".join(origins[line:after])
-        start, line = start + len(part) + 1, after
+        lines = text[start:] if end < 0 else text[start:end]
+        after = line + lines.count("\n") + 1
+        yield _Part(line, lines, "\n".join(origins[line:after]))
+        start, line = start + len(lines) + 1, after
 
 
 def _release(sql: Sql, where: str) -> list[int]:
