@@ -35,7 +35,7 @@ def assert_replayed(program, runs, server, folder, *, but=(), python=sys.executa
     process, reports, model = run_witnessed(command, server, folder, only)
     assert process.stdout, process.stderr
     told = json.loads(process.stdout)
-    assert (told["miss"], told["drift"], told["grade"]) == (None, [], "exact")
+    assert (told["miss"], told["drift"], told["grade"], told["exit_code"]) == (None, [], "exact", 0)
     assert (process.returncode, dict(model.exchanges)) == (0, {}), process.stderr
     assert "runreel:" not in process.stderr, process.stderr
     assert {ran["name"]: (ran["result"], ran["error"]) for ran in reports} == {

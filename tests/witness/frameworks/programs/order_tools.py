@@ -68,6 +68,7 @@ def mcp_url():
         return ran("items", {"order": order}, ["lamp", "bulb"])
 
     listener = socket.create_server(("127.0.0.1", 0))
-    config = uvicorn.Config(server.streamable_http_app(), log_level="critical")
+    # On a daemon thread, a timer of uvloop's that fires as Python ends is a segmentation fault.
+    config = uvicorn.Config(server.streamable_http_app(), log_level="critical", loop="asyncio")
     threading.Thread(target=uvicorn.Server(config).run, args=([listener],), daemon=True).start()
     return f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
