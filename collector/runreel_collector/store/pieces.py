@@ -39,10 +39,6 @@ def digest_of(packed: bytes) -> bytes:
     return sha256(packed).digest()[:DIGEST_BYTES]
 
 
-def keys_in(digests: bytes) -> list[bytes]:
-    return _KEY.findall(digests)
-
-
 def cut(text: str, start: int = 0) -> Iterator[str]:
     """Cuts depend only on what precedes them, so appending leaves the earlier pieces alone."""
     while True:
@@ -106,7 +102,7 @@ class PieceWriter:
             opening, digests = "", b""
         elif digests and pieces is not self.pieces:
             # The earlier request may never be stored, so this one carries them too.
-            self.pieces.update({key: pieces[key] for key in keys_in(digests)})
+            self.pieces.update({key: pieces[key] for key in _KEY.findall(digests)})
         *whole, last = cut(text, len(opening))
         if whole:
             digests += b"".join(map(self._keep_text, whole))
@@ -150,7 +146,7 @@ class PieceReader:
         if code != JOINED_TEXT:
             raise ValueError(f"unknown extension type {code}")
         if digests not in self._texts:
-            keys, known = keys_in(digests), self._values.get
+            keys, known = _KEY.findall(digests), self._values.get
             self._texts[digests] = "".join([known(key) or self._value(key) for key in keys])
         return self._texts[digests]
 

@@ -55,7 +55,7 @@ CREATE TABLE db.deletions (
 _FORMAT_4 = """
 CREATE TABLE db.loans (
     trace_id VARCHAR NOT NULL, revision BIGINT NOT NULL, sources BIGINT[] NOT NULL,
-    keys BLOB NOT NULL USING COMPRESSION zstd, size_bytes BIGINT NOT NULL
+    keys VARCHAR NOT NULL USING COMPRESSION zstd, size_bytes BIGINT NOT NULL
 );
 DROP TABLE IF EXISTS db.texts;
 DELETE FROM db.meta WHERE name = 'index_version';

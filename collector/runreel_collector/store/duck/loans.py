@@ -8,8 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from runreel_collector.store.duck.sql import BLOBS, Sql, among, blobs, insert
-from runreel_collector.store.pieces import DIGEST_BYTES, keys_in
+from runreel_collector.store.duck.sql import Sql, among, in_hex, insert
 
 # Less than this is left to compression, so that most traces are read from their own rows alone.
 _MIN_LOAN_BYTES = 4096
@@ -19,10 +18,10 @@ _COLUMNS = {
     "trace_id": "VARCHAR",
     "revision": "BIGINT",
     "sources": "BIGINT[]",
-    "keys": "BLOB",
+    "keys": "VARCHAR",
     "size_bytes": "BIGINT",
 }
-_AMONG_REVISIONS = "revision IN (SELECT unnest(?::BIGINT[]))"
+_KEY = "lower(hex(key))"
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,8 @@ class Loan:
     revision: int
     # For each key, the revision that stored it.
     sources: list[int]
-    keys: bytes
+    # In hex, between spaces. As one text it compresses far better than a list does.
+    keys: str
     size_bytes: int
 
 
@@ -49,7 +49,7 @@ class Shelf:
         newer, older, loan = self._newer, self._older, None
         lent = {key: source for key in pieces if (source := newer.get(key) or older.get(key))}
         if (size_bytes := sum([len(pieces[key]) for key in lent])) >= _MIN_LOAN_BYTES:
-            loan = Loan(trace_id, revision, [*lent.values()], b"".join(lent), size_bytes)
+            loan = Loan(trace_id, revision, [*lent.values()], in_hex(lent), size_bytes)
             pieces = {key: record for key, record in pieces.items() if key not in lent}
         newer.update(dict.fromkeys(pieces, revision))
         if len(newer) >= _SHELF_PIECES:
@@ -66,27 +66,28 @@ def borrowed(sql: Sql, where: str) -> Iterator[tuple[str, bytes, bytes]]:
     loans = sql.execute(f"SELECT trace_id, sources, keys FROM db.loans WHERE {where}").fetchall()
     if not loans:
         return
-    wanted = [(trace_id, key) for trace_id, _, keys in loans for key in keys_in(keys)]
+    wanted = [(trace_id, key) for trace_id, _, keys in loans for key in keys.split()]
     rows = sql.execute(
-        f"SELECT key, record FROM db.pieces WHERE {_AMONG_REVISIONS} AND key IN {BLOBS}",
+        "SELECT key, record FROM db.pieces WHERE revision IN (SELECT unnest(?::BIGINT[])) "
+        f"AND {_KEY} IN (SELECT unnest(string_split(?, ' ')))",
         [
             list({source for _, sources, _ in loans for source in sources}),
-            blobs({key for _, key in wanted}),
+            " ".join({key for _, key in wanted}),
         ],
     )
-    records = dict(rows.fetchall())
-    yield from ((trace_id, key, records[key]) for trace_id, key in wanted if key in records)
+    found = {key.hex(): (key, record) for key, record in rows.fetchall()}
+    yield from ((trace_id, *found[key]) for trace_id, key in wanted if key in found)
 
 
 def heirs(of_pieces: str = "true", of_loans: str = "true") -> str:
     """A query for the `place` of each lent row of `pieces`, and its last borrower as `heir`."""
-    key = f"keys[i * {DIGEST_BYTES} + 1 : (i + 1) * {DIGEST_BYTES}]"
     return f"""
         SELECT min(place) AS place, any_value(heir) AS heir
-        FROM (SELECT rowid AS place, revision, key FROM db.pieces WHERE {of_pieces}) JOIN (
+        FROM (SELECT rowid AS place, revision, {_KEY} AS key FROM db.pieces WHERE {of_pieces})
+        JOIN (
             SELECT source AS revision, key, arg_max(trace_id, (taken, size_bytes)) AS heir FROM (
-                SELECT trace_id, revision AS taken, size_bytes, unnest(sources) AS source,
-                    unnest(list_transform(range(len(sources)), lambda i: {key})) AS key
+                SELECT trace_id, revision AS taken, size_bytes,
+                    unnest(sources) AS source, unnest(string_split(keys, ' ')) AS key
                 FROM db.loans WHERE {of_loans}
             ) GROUP BY ALL
         ) USING (revision, key) GROUP BY revision, key

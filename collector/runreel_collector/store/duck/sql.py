@@ -10,11 +10,9 @@ import msgspec
 
 Sql: TypeAlias = duckdb.DuckDBPyConnection
 
-# A subquery, whose parameter `blobs` makes. One text is bound far sooner than a list.
-BLOBS = "(SELECT unhex(unnest(string_split(?, ' '))))"
 
-
-def blobs(values: Iterable[bytes]) -> str:
+def in_hex(values: Iterable[bytes]) -> str:
+    """Between spaces. One text is bound far sooner than a list."""
     return " ".join([value.hex() for value in values])
 
 

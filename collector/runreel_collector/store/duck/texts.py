@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from runreel_collector.store.base import IndexEntry
 from runreel_collector.store.duck.bulk import insert_tuples
-from runreel_collector.store.duck.sql import BLOBS, Sql, among, blobs
+from runreel_collector.store.duck.sql import Sql, among, in_hex
 from runreel_collector.store.pieces import digest_of
 from runreel_core.search.text import IndexedText
 
@@ -65,8 +65,8 @@ def _stored(sql: Sql, texts: Iterable[str]) -> dict[str, int]:
     [(last,)] = sql.execute("SELECT coalesce(max(chunk), 0) FROM db.chunks").fetchall()
     shared = sql.execute(
         f"SELECT digest, chunk FROM db.chunks WHERE chunk > {last - _SHARED_CHUNKS:d} "
-        f"AND digest IN {BLOBS}",
-        [blobs(by_digest)],
+        "AND digest IN (SELECT unhex(unnest(string_split(?, ' '))))",
+        [in_hex(by_digest)],
     )
     chunks: dict[bytes, int] = dict(shared.fetchall())
     lacking = [digest for digest in by_digest if digest not in chunks]
