@@ -19,6 +19,7 @@ from runreel_collector.store.duck.formats import FORMAT_VERSION
 from runreel_collector.store.lifetime import Deletion, Reason
 from runreel_collector.store.notes import Note, Verdict
 from runreel_collector.store.packing import pack
+from runreel_collector.store.pieces import cut
 from runreel_core.pricing import PriceList
 from runreel_core.seals.faults import SealState
 from runreel_core.spans import Event, Link, LogRecord, Resource, Scope
@@ -185,6 +186,33 @@ def test_a_resent_history_is_stored_once(tmp_path, carrier):
     )
     stored = b"".join(record for (record,) in rows)
     assert [stored.count(message["content"].encode()) for message in history] == [1] * 8
+
+
+@pytest.mark.parametrize("filler", ["x", "é😀", "} ", "{}, "])
+def test_a_long_text_is_cut_short_enough_and_the_same_way_whatever_came_before(filler):
+    history = [{"content": filler * size} for size in (8170, 8180, 20_000, 5, 4080)]
+    openings = {}
+    for count in range(1, len(history) + 1):
+        sent = span(attributes={"m": json.dumps(history[:count], ensure_ascii=False)})
+        assert pack([sent], openings=openings) == pack([sent])
+        parts = list(cut(sent.attributes["m"], 0, 8192))
+        assert "".join(parts) == sent.attributes["m"]
+        assert max(map(len, parts)) <= 8192
+
+
+def test_a_cut_near_the_bound_or_after_another_ending_is_where_it_always_is():
+    text = json.dumps([{"content": "x" * size} for size in (8175, 200)])
+    assert len(next(cut(text, 0, 8192))) == 8191
+    openings = {}
+    for sent in (text, text[:8191] + " and no more of that array" * 9):
+        one = span(attributes={"m": sent})
+        assert pack([one], openings=openings) == pack([one])
+
+
+def test_a_long_log_record_has_the_key_that_format_3_gave_it():
+    body = json.dumps([{"content": "x" * size} for size in (100, 8176, 20_000, 300)])
+    [row] = pack([span(attributes={"": body})], [LogRecord(trace_id=TRACE, body=body)])[TRACE].logs
+    assert row.key.hex() == "53871cc105ecb6c8c68c67e700000000"
 
 
 def test_records_are_compressed_and_nothing_has_a_key(tmp_path):

@@ -8,13 +8,14 @@ from contextlib import closing
 import pytest
 
 from runreel_collector.episodes import EpisodeQuery
+from runreel_collector.ingest import Ingest, Signal
 from runreel_collector.lifetime import copying
 from runreel_collector.store.base import DamagedTraceError, StoreError
 from runreel_collector.store.duck import DuckStore, facts, loans, texts
 from runreel_collector.store.lifetime import Reason
 from runreel_collector.store.packing import pack
-from runreel_collector.store.pieces import cut
-from tests.collector.otlp import span
+from runreel_core.otlp import Encoding
+from tests.collector.otlp import span, traces_body
 from tests.lifetime.world import episodes_of, noise
 from tests.support.traces import says
 
@@ -100,6 +101,23 @@ def test_words_go_with_the_last_trace_that_has_them(store):
     delete(store, trace_id_of(0, 3))
     for table in ("pieces", "loans", "texts", "chunks"):
         assert ask(store, f"FROM db.{table}") == []
+
+
+def test_a_piece_that_was_stored_twice_is_handed_over_twice(store):
+    store.write([pack([call(0, 3), call(0, 4)])], 1)
+    store.lifetime.set_pinned(trace_id_of(0, 4), True, 1)  # The writer forgets what it stored.
+    store.write([pack([call(0, 5), call(0, 6)])], 1)
+    delete(store, trace_id_of(0, 3), trace_id_of(0, 5))
+    for turn in (4, 6):
+        assert on_disk(store, [trace_id_of(0, turn)]) == {trace_id_of(0, turn): [call(0, turn)]}
+
+
+def test_a_span_that_is_refused_leaves_no_piece(store):
+    body = traces_body(call(0, 1), call(0, 1, number=2, last_said=2))
+    with closing(Ingest(store, max_trace_spans=1)) as ingest:
+        assert ingest.submit(Signal.TRACES, body, Encoding.PROTOBUF).result().rejected == 1
+    episodes_of(store).indexer.refresh()
+    assert [copies(store, words(0, turn)) for turn in (1, 2)] == [(1, 1), (0, 0)]
 
 
 def test_nothing_is_borrowed_from_a_write_that_failed(store):
@@ -194,18 +212,6 @@ def test_a_rewrite_follows_an_index_that_is_made_again(store):
     assert episodes.list(EpisodeQuery(text="said-1-0")).total_count == 1
 
 
-@pytest.mark.parametrize("filler", ["x", "é😀", "} ", "{}, "])
-def test_a_long_text_is_cut_short_enough_and_the_same_way_whatever_came_before(filler):
-    history = [{"content": filler * size} for size in (8170, 8180, 20_000, 5, 4080)]
-    openings = {}
-    for count in range(1, len(history) + 1):
-        sent = span(attributes={"m": json.dumps(history[:count], ensure_ascii=False)})
-        assert pack([sent], openings=openings) == pack([sent])
-        parts = list(cut(sent.attributes["m"]))
-        assert "".join(parts) == sent.attributes["m"]
-        assert max(map(len, parts)) <= 8192
-
-
 class Walk:
     """Random writes, deletions and rewrites, beside a plain record of what should be there."""
 
@@ -234,7 +240,9 @@ class Walk:
         rewrite_amid(self.store, lambda: [step() for step in steps])
 
     def check(self):
-        assert on_disk(self.store, list(self.sent)) == self.sent
+        # One at a time, or another trace's loan could make up for a lost piece.
+        for trace_id, spans in self.sent.items():
+            assert on_disk(self.store, [trace_id]) == {trace_id: spans}
         had = pack(one for spans in self.sent.values() for one in spans)
         bundles = self.store.lifetime.bundles(list(self.sent))
         assert {one.head.trace_id: one.records for one in bundles} == had

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from runreel_collector.ingest.preparing import Prepared
 from runreel_collector.store.base import Store
-from runreel_collector.store.packing import pack
+from runreel_collector.store.packing import pack, with_only
 from runreel_core.refusals import refusal_record
 
 _BUCKETS = 2**17
@@ -64,8 +64,7 @@ def _without(request: Prepared, trace_id: str, refused: set[str], max_spans: int
         return request
     reason = f"the trace reached the limit of {max_spans:,} spans"
     note = pack(logs=[refusal_record(trace_id, reason)])[trace_id]
-    pieces = trace.pieces | note.pieces if kept else note.pieces
-    trace = replace(trace, spans=kept, logs=[*trace.logs, *note.logs], pieces=pieces)
+    trace = with_only(kept, [*trace.logs, *note.logs], trace.pieces | note.pieces)
 
     old = request.receipt
     advice = (

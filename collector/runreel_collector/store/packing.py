@@ -6,7 +6,7 @@ taken from the classes, so that changing a class cannot change it.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +14,15 @@ from typing import Any
 from msgspec import Struct
 from msgspec.msgpack import Ext
 
-from runreel_collector.store.pieces import Opening, PieceReader, PieceWriter, digest_of, encode
+from runreel_collector.store.pieces import (
+    MAX_PIECE_CHARS,
+    UNBOUNDED,
+    Opening,
+    PieceReader,
+    PieceWriter,
+    digest_of,
+    encode,
+)
 from runreel_core.spans import Event, Link, LogRecord, Resource, Scope, Span
 
 
@@ -42,35 +50,49 @@ def pack(
     logs: Iterable[LogRecord] = (),
     openings: dict[str, dict[str, Opening]] | None = None,
 ) -> Delivery:
-    """`openings`, by trace, spare cutting a history again. It adds its own to them."""
+    """`openings` spare cutting a history again. It adds its own to them."""
     openings = {} if openings is None else openings
-    packers: dict[str, _Packer] = {}
-    items: list[Span | LogRecord] = [*spans, *logs]
-    for item in items:
-        if item.trace_id not in packers:
-            packers[item.trace_id] = _Packer(openings.setdefault(item.trace_id, {}))
-        packers[item.trace_id].add(item)
-    return {trace_id: packer.trace for trace_id, packer in packers.items()}
+    traces: defaultdict[str, PackedTrace] = defaultdict(PackedTrace)
+    kinds: tuple[tuple[str, Iterable[Span | LogRecord], int], ...] = (
+        ("spans", spans, MAX_PIECE_CHARS),
+        # A bound would change the keys of those that are stored, and a resend would count twice.
+        ("logs", logs, UNBOUNDED),
+    )
+    for kind, items, max_chars in kinds:
+        packers: dict[str, _Packer] = {}
+        for item in items:
+            if (id := item.trace_id) not in packers:
+                last = openings.setdefault(f"{kind} of {id}", {})
+                packers[id] = _Packer(traces[id], PieceWriter(traces[id].pieces, last, max_chars))
+            packers[id].add(item)
+    return dict(traces)
+
+
+def with_only(spans: list[Row], logs: list[Row], pieces: Mapping[bytes, bytes]) -> PackedTrace:
+    """Those rows, and none of the pieces but theirs."""
+    reader = PieceReader(pieces)
+    for row in (*spans, *logs):
+        reader.decode(row.record)
+    return PackedTrace(spans, logs, reader.used())
 
 
 class _Packer:
-    def __init__(self, openings: dict[str, Opening]) -> None:
-        self._writer = PieceWriter(openings)
+    def __init__(self, trace: PackedTrace, writer: PieceWriter) -> None:
+        self._trace, self._writer = trace, writer
         self._occurrences: Counter[bytes] = Counter()
         self._last_origin: tuple[Resource, Scope, Ext] | None = None
-        self.trace = PackedTrace(pieces=self._writer.pieces)
 
     def add(self, item: Span | LogRecord) -> None:
         if isinstance(item, Span):
             row = Row(bytes.fromhex(item.span_id), item.start_ns, encode(self._span(item)))
-            self.trace.spans.append(row)
+            self._trace.spans.append(row)
             return
         # A log record has no id. Two equal ones in one request are two; in two requests, one.
         record = encode(self._log(item))
         digest = digest_of(record)
         key = digest + self._occurrences[digest].to_bytes(4)
         self._occurrences[digest] += 1
-        self.trace.logs.append(Row(key, item.time_ns or item.observed_ns, record))
+        self._trace.logs.append(Row(key, item.time_ns or item.observed_ns, record))
 
     def _origin(self, resource: Resource, scope: Scope) -> Ext:
         last = self._last_origin

@@ -1,7 +1,7 @@
 """Large values as pieces named by their content, so that a resent history is stored once.
 
 docs/storage.md defines the format. Where to cut is only this writer's choice: a reader joins
-whatever it finds, so the choice can change without a migration.
+whatever it finds. But a log record's key is its digest, so its cuts must never change.
 """
 
 from __future__ import annotations
@@ -24,7 +24,8 @@ JOINED_TEXT = 2
 # Anything smaller costs more to refer to than to repeat.
 _MIN_PIECE_SIZE = 128
 # An engine unpacks thousands of rows to read one, so a long text must not be a single row.
-_MAX_PIECE_CHARS = 8192
+MAX_PIECE_CHARS = 8192
+UNBOUNDED = 2**40
 # The end of an object in an array. No parser is needed, since cutting anywhere is lossless,
 # and so this also finds arrays that are nested, escaped, indented or cut short.
 _ELEMENT_END = re.compile(r"\}(?=\s{0,64}(?:\]|,\s{0,64}\{))")
@@ -39,10 +40,10 @@ def digest_of(packed: bytes) -> bytes:
     return sha256(packed).digest()[:DIGEST_BYTES]
 
 
-def cut(text: str, start: int = 0) -> Iterator[str]:
+def cut(text: str, start: int, max_chars: int) -> Iterator[str]:
     """Cuts depend only on what precedes them, so appending leaves the earlier pieces alone."""
     while True:
-        end = start + _MAX_PIECE_CHARS
+        end = start + max_chars
         # Finding one character is far quicker than the pattern's own search.
         brace = text.find("}", start + _MIN_PIECE_SIZE, end)
         if brace >= 0 and (boundary := _ELEMENT_END.search(text, brace, end + _LOOKAHEAD_CHARS)):
@@ -67,10 +68,12 @@ _NO_OPENING = Opening("", b"", {})
 
 
 class PieceWriter:
-    """Collects the pieces of one trace. `openings` are the last by name, and may be shared."""
+    """Adds to one trace's `pieces`. `openings` are the last by name, and may be shared."""
 
-    def __init__(self, openings: dict[str, Opening]) -> None:
-        self.pieces: dict[bytes, bytes] = {}
+    def __init__(
+        self, pieces: dict[bytes, bytes], openings: dict[str, Opening], max_chars: int
+    ) -> None:
+        self.pieces, self._max_chars = pieces, max_chars
         self._text_digests: dict[str, bytes] = {}
         self._openings = openings
 
@@ -103,7 +106,7 @@ class PieceWriter:
         elif digests and pieces is not self.pieces:
             # The earlier request may never be stored, so this one carries them too.
             self.pieces.update({key: pieces[key] for key in _KEY.findall(digests)})
-        *whole, last = cut(text, len(opening))
+        *whole, last = cut(text, len(opening), self._max_chars)
         if whole:
             digests += b"".join(map(self._keep_text, whole))
             self._openings[name] = Opening(text[: len(text) - len(last)], digests, self.pieces)
@@ -138,6 +141,10 @@ class PieceReader:
     def decode(self, record: bytes) -> Any:
         # A decoder that was kept would be a cycle, and hold every text until a collection.
         return decode(record, ext_hook=self._expand)
+
+    def used(self) -> dict[bytes, bytes]:
+        """The pieces of the records that have been decoded."""
+        return {digest: self._pieces[digest] for digest in self._values}
 
     def _expand(self, code: int, data: memoryview) -> Any:
         digests = bytes(data)
