@@ -140,9 +140,9 @@ def test_a_store_of_each_later_format_opens_whole(tmp_path, version):
             assert (standing.state, standing.is_trusted) == (SealState.INTACT, True)
             assert store.lifetime.pinned([TRACE]) == {TRACE}
             assert store.lifetime.deletions() == [Deletion(23, Reason.USER, 1, 1, 22, 22)]
-        if version >= 4:
-            for turn in KEPT_TURNS:
-                assert store.read([turn.trace_id])[0].spans == [turn]
+        turns = KEPT_TURNS if version >= 4 else []
+        for turn in turns:
+            assert store.read([turn.trace_id])[0].spans == [turn]
         [trace] = store.read([TRACE])
         assert exact([trace.spans, trace.logs]) == exact([[KEPT_SPAN], [KEPT_LOG]])
         assert store.notes.of_trace(TRACE) == KEPT_NOTES
@@ -150,7 +150,8 @@ def test_a_store_of_each_later_format_opens_whole(tmp_path, version):
         store.use_index("1", "1")
         alerts = store.alerts
         assert alerts.use_rules(["sent", "owed"], 99) == {"sent": 20, "owed": 20}
-        assert TRACE not in [head.trace_id for head in alerts.unchecked("sent", 0, 2**62, 99, 9)]
+        unchecked = alerts.unchecked("sent", 0, 2**62, 99, 9)
+        assert [head.trace_id for head in unchecked] == [turn.trace_id for turn in turns]
         assert alerts.recall("owed", '["desk", ""]') == {'[null, "pay"]': TRACE}
         assert not alerts.enqueue("sent", TRACE, "{}", 99)
         assert alerts.claim("sent", 99, 100) is None
