@@ -12,11 +12,10 @@ from runreel_collector.ingest import Ingest, Signal
 from runreel_collector.lifetime import copying
 from runreel_collector.store.base import DamagedTraceError, StoreError
 from runreel_collector.store.duck import DuckStore, facts, loans, texts
-from runreel_collector.store.lifetime import Reason
 from runreel_collector.store.packing import pack
 from runreel_core.otlp import Encoding
 from tests.collector.otlp import span, traces_body
-from tests.lifetime.world import episodes_of, noise
+from tests.lifetime.world import delete, episodes_of, noise
 from tests.support.traces import says
 
 
@@ -42,10 +41,6 @@ def ask(store, query):
 def on_disk(store, trace_ids):
     with store._database.reading() as sql:
         return {trace.head.trace_id: trace.spans for trace in facts.read(sql, trace_ids)}
-
-
-def delete(store, *trace_ids):
-    store.lifetime.delete(store.lifetime.holdings(trace_ids), Reason.EPISODE, 9)
 
 
 def copies(store, text):

@@ -13,11 +13,7 @@ from runreel_collector.store.packing import pack
 from runreel_collector.store.seals import StoredSeal
 from runreel_core.spans import LogRecord
 from tests.collector.otlp import span
-from tests.lifetime.world import DAY_NS, NOW_NS, A, B, C, D, episodes_of, furnish, held, run
-
-
-def delete(store, *trace_ids, reason=Reason.EPISODE):
-    return store.lifetime.delete(store.lifetime.holdings(trace_ids), reason, NOW_NS)
+from tests.lifetime.world import DAY_NS, NOW_NS, A, B, C, D, delete, episodes_of, furnish, held, run
 
 
 def contents(store, trace_id):

@@ -3,6 +3,7 @@
 import hashlib
 
 from runreel_collector.episodes import Episodes
+from runreel_collector.store.lifetime import Reason
 from runreel_collector.store.notes import Note, Verdict
 from runreel_collector.store.packing import pack
 from runreel_collector.store.seals import StoredSeal
@@ -40,6 +41,10 @@ def furnish(store, trace_id, words="words", received_ns=NOW_NS - 5):
     store.seals.add([StoredSeal(trace_id, head.revision, 4, f"seal of {words}".encode())])
     store.alerts.enqueue("rule", trace_id, words, 5)
     store.alerts.remember("rule", "agent", [words], trace_id)
+
+
+def delete(store, *trace_ids, reason=Reason.EPISODE):
+    return store.lifetime.delete(store.lifetime.holdings(trace_ids), reason, NOW_NS)
 
 
 def held(store):

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 
 from runreel_collector.ingest.requests import MIB
-from runreel_collector.store.pieces import Opening
+from runreel_collector.store.packing import Openings
 from runreel_core.redaction.repeats import Cleared
 
 _MAX_BYTES = 8 * MIB
@@ -19,7 +19,7 @@ _MAX_AGE_S = 60
 @dataclass
 class Seen:
     cleared: Cleared = field(default_factory=Cleared)
-    openings: dict[str, dict[str, Opening]] = field(default_factory=dict)
+    openings: Openings = field(default_factory=dict)
     size_bytes: int = 0
     since_s: float = field(default_factory=time.monotonic)
 

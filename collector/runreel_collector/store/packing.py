@@ -43,26 +43,24 @@ class PackedTrace:
 
 # One request's contents, by trace id.
 Delivery = Mapping[str, PackedTrace]
+# By trace id and the bound that they were cut to, and then by name.
+Openings = dict[tuple[str, int], dict[str, Opening]]
 
 
 def pack(
     spans: Iterable[Span] = (),
     logs: Iterable[LogRecord] = (),
-    openings: dict[str, dict[str, Opening]] | None = None,
+    openings: Openings | None = None,
 ) -> Delivery:
     """`openings` spare cutting a history again. It adds its own to them."""
     openings = {} if openings is None else openings
     traces: defaultdict[str, PackedTrace] = defaultdict(PackedTrace)
-    kinds: tuple[tuple[str, Iterable[Span | LogRecord], int], ...] = (
-        ("spans", spans, MAX_PIECE_CHARS),
-        # A bound would change the keys of those that are stored, and a resend would count twice.
-        ("logs", logs, UNBOUNDED),
-    )
-    for kind, items, max_chars in kinds:
+    # A bound would change the keys of stored log records, and a resend would count twice.
+    for items, max_chars in ((spans, MAX_PIECE_CHARS), (logs, UNBOUNDED)):
         packers: dict[str, _Packer] = {}
         for item in items:
             if (id := item.trace_id) not in packers:
-                last = openings.setdefault(f"{kind} of {id}", {})
+                last = openings.setdefault((id, max_chars), {})
                 packers[id] = _Packer(traces[id], PieceWriter(traces[id].pieces, last, max_chars))
             packers[id].add(item)
     return dict(traces)

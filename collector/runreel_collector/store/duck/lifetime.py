@@ -171,11 +171,12 @@ def _log(sql: Sql, deletions: Sequence[Deletion], revision: int) -> None:
 def _remove(sql: Sql, gone: Sequence[Holding]) -> None:
     trace_ids = [one.trace_id for one in gone]
     chosen = among(trace_ids)
-    loans.hand_over(sql, trace_ids)
-    if "chunks" in tables(sql):  # The index may be yet to make.
-        texts.remove(sql, trace_ids)
     # Found by their column, so that a table that is added later cannot be forgotten here.
-    for table in set(tables(sql, having="trace_id")) - {"reviews"}:
+    of_traces = set(tables(sql, having="trace_id")) - {"reviews"}
+    loans.hand_over(sql, trace_ids)
+    if "texts" in of_traces:  # The index may be yet to make.
+        texts.remove(sql, trace_ids)
+    for table in of_traces:
         quoted = table.replace('"', '""')
         sql.execute(f'DELETE FROM db."{quoted}" WHERE {chosen}')
     sql.execute(
